@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install run test lint bench kafka lock
+
+install: .venv/installed
+
+# uv is bootstrapped with pip because it installs the rest ten times faster.
+.venv/installed: pyproject.toml requirements.lock
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.lock --editable .
+	touch $@
+
+run: install
+	$(BIN)/ianagents serve $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# A broker for the cluster tests, on machines without Docker. Needs Java 17 and Maven.
+kafka: .tools/kafka
+
+.tools/kafka: tests/support/kafka.pom.xml
+	rm -rf $@ $@.unfinished
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies \
+		-DincludeScope=runtime -DoutputDirectory=$(CURDIR)/$@.unfinished
+	mv $@.unfinished $@
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev --output-file requirements.lock pyproject.toml

@@ -1,0 +1,1 @@
+"""Carries commands to the writer, replies back, and news of commits to the consumers."""

@@ -1,0 +1,85 @@
+"""Sends a command to the writer and waits for its outcome."""
+
+import asyncio
+import itertools
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from ian_common import clock
+from ian_common.bus.port import Bus, Outcome, Refused, Request
+from ian_common.errors import OutcomeUnknown, Unavailable
+from ian_common.log.commands import Command, result_decoder
+from ian_common.settings import Settings
+
+T = TypeVar("T")
+
+_MAX_PENDING_BYTES = 128 * 1024 * 1024
+
+
+class Idempotency(NamedTuple):
+    key: str
+    is_new: bool
+    fingerprint: bytes = b""
+    step: int = 0
+    """How many commands the same call has sent to this chain before."""
+
+
+class Sender:
+    """One to a process. Pass `on_reply` to the bus."""
+
+    def __init__(self, bus: Bus, settings: Settings) -> None:
+        self._bus = bus
+        self._timeout = settings.command_timeout_seconds
+        self._max_pending = settings.max_pending_commands
+        self._ids = itertools.count()
+        self._pending: dict[int, asyncio.Future[Outcome | None]] = {}
+        self._pending_bytes = 0
+
+    async def send(
+        self, chain_id: int, actor: str, command: Command[T], idempotency: Idempotency
+    ) -> T:
+        """Returning means that the command is committed, and a refusal that it never will be.
+
+        The one exception is `OutcomeUnknown`.
+        """
+        if len(self._pending) >= self._max_pending or self._pending_bytes >= _MAX_PENDING_BYTES:
+            raise Unavailable(
+                "Too many writes are waiting. Nothing was saved; try again shortly.",
+                code="overloaded",
+                retry_after=1,
+            )
+        encoded = msgspec.json.encode(command)
+        request_id = next(self._ids)
+        deadline = clock.now() + int(self._timeout * clock.SECOND)
+        loop = asyncio.get_running_loop()
+        reply = self._pending[request_id] = loop.create_future()
+        self._pending_bytes += len(encoded)
+        timer = loop.call_later(self._timeout, self.on_reply, request_id, None)
+        name = type(command).__name__
+        key, is_new, fingerprint, step = idempotency
+        receipt = (f"{step}:{key}", is_new, fingerprint)
+        try:
+            self._bus.submit(
+                Request(request_id, chain_id, actor, name, encoded, deadline, *receipt)
+            )
+            outcome = await reply
+        finally:
+            timer.cancel()
+            del self._pending[request_id]
+            self._pending_bytes -= len(encoded)
+        if outcome is None:
+            raise OutcomeUnknown(
+                "The writer did not answer in time, so this may or may not be saved. Send the "
+                "same request again with this idempotency_key: it will be saved exactly once.",
+                idempotency_key=key,
+            )
+        if isinstance(outcome, Refused):
+            raise outcome.refusal()
+        result: T = result_decoder(type(command)).decode(outcome)
+        return result
+
+    def on_reply(self, request_id: int, outcome: Outcome | None) -> None:
+        reply = self._pending.get(request_id)
+        if reply is not None and not reply.done():
+            reply.set_result(outcome)

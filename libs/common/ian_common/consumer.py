@@ -1,0 +1,131 @@
+"""Runs a consumer over every chain. Live work, catching up and replay are this one loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Protocol, TypeAlias
+
+from ian_common.database import Connection
+from ian_common.log.reader import ChainGone, ChainLog
+from ian_common.platform import Platform
+from ian_common.tasks import log_failure, repeating
+
+Save: TypeAlias = Callable[[Connection], Awaitable[object]]
+
+_WORKERS = 4
+# Lets a busy chain's commits gather, so that they cost one transaction and not one each.
+_GATHER_SECONDS = 0.025
+_FIRST_RETRY_SECONDS = 0.5
+_LAST_RETRY_SECONDS = 30
+
+
+class Consumer(Protocol):
+    name: str
+    step: int
+    """The most events to take from one chain before the others get a turn."""
+
+    async def consume(self, log: ChainLog, start: int, stop: int) -> Save | None:
+        """Work on the events from `start` to just before `stop`.
+
+        What it returns is run in the transaction that moves the cursor, so it takes effect once.
+        The rest may be repeated. Raising retries the range later, and delays no other chain.
+        """
+
+
+@asynccontextmanager
+async def consuming(platform: Platform, consumer: Consumer) -> AsyncIterator[None]:
+    loop = _ConsumerLoop(platform, consumer)
+    async with AsyncExitStack() as stack:
+        await stack.enter_async_context(platform.bus.following(consumer.name, loop.wake))
+        if pause := platform.settings.sweep_seconds:
+            await stack.enter_async_context(repeating(loop.sweep, pause))
+        else:
+            await loop.sweep()
+        for _ in range(_WORKERS):
+            await stack.enter_async_context(repeating(loop.take_turn))
+        yield
+
+
+class _Overtaken(Exception):
+    """Another process moved the cursor, or a payload was erased, during the work."""
+
+
+class _ConsumerLoop:
+    def __init__(self, platform: Platform, consumer: Consumer) -> None:
+        self._platform = platform
+        self._consumer = consumer
+        self._queue: asyncio.Queue[int] = asyncio.Queue()
+        self._in_hand: set[int] = set()
+        self._woken: set[int] = set()
+        self._retry_seconds: dict[int, float] = {}
+
+    def wake(self, chain_id: int) -> None:
+        self._woken.add(chain_id)
+        if chain_id not in self._in_hand:
+            self._in_hand.add(chain_id)
+            self._queue_after(_GATHER_SECONDS, chain_id)
+
+    async def sweep(self) -> None:
+        behind = await self._platform.pool.fetch(
+            "SELECT id FROM chains LEFT JOIN cursors ON chain_id = id AND consumer = $1"
+            " WHERE size > coalesce(next_position, 0)",
+            self._consumer.name,
+        )
+        for (chain_id,) in behind:
+            self.wake(chain_id)
+
+    async def take_turn(self) -> None:
+        chain_id = await self._queue.get()
+        self._woken.discard(chain_id)
+        try:
+            caught_up = await self._advance(chain_id)
+        except ChainGone:
+            caught_up = True
+        except _Overtaken:
+            caught_up = False
+        except Exception as error:
+            log_failure(f"{self._consumer.name} on chain {chain_id}", error)
+            delay = self._retry_seconds.get(chain_id, _FIRST_RETRY_SECONDS)
+            self._retry_seconds[chain_id] = min(2 * delay, _LAST_RETRY_SECONDS)
+            self._queue_after(delay, chain_id)
+            return
+        self._retry_seconds.pop(chain_id, None)
+        if not caught_up:
+            self._queue.put_nowait(chain_id)
+        elif chain_id in self._woken:
+            self._queue_after(_GATHER_SECONDS, chain_id)
+        else:
+            self._in_hand.remove(chain_id)
+
+    def _queue_after(self, seconds: float, chain_id: int) -> None:
+        asyncio.get_running_loop().call_later(seconds, self._queue.put_nowait, chain_id)
+
+    async def _advance(self, chain_id: int) -> bool:
+        """Take one step, and say whether it reached the head."""
+        pool, name = self._platform.pool, self._consumer.name
+        log = await ChainLog.open(pool, self._platform.keyring, chain_id)
+        head = await log.head()
+        start = (await log.cursors()).get(name, 0)
+        stop = min(head.size, start + self._consumer.step)
+        if start >= stop:
+            return True
+        save = await self._consumer.consume(log, start, stop)
+        async with pool.acquire() as db, db.transaction():
+            moved = await db.fetchval(
+                "INSERT INTO cursors SELECT $1, $2, $4"
+                " WHERE $3::bigint = 0"
+                "    OR EXISTS (SELECT FROM cursors WHERE consumer = $1 AND chain_id = $2)"
+                " ON CONFLICT (chain_id, consumer) DO UPDATE SET next_position = $4"
+                " WHERE cursors.next_position = $3 RETURNING true",
+                name,
+                chain_id,
+                start,
+                stop,
+            )
+            if not moved:
+                raise _Overtaken
+            if save is not None:
+                await save(db)
+                if not await log.hold_off_erasure(db, head):
+                    raise _Overtaken
+        return stop == head.size

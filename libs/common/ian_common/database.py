@@ -1,0 +1,74 @@
+"""Connections to Postgres, and its schema."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import asyncpg
+from asyncpg.pool import PoolConnectionProxy
+
+from ian_common.errors import CannotStart
+
+if TYPE_CHECKING:
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+    Connection: TypeAlias = PoolConnectionProxy[asyncpg.Record]
+else:
+    Pool, Connection = asyncpg.Pool, PoolConnectionProxy
+Database: TypeAlias = Pool | Connection
+
+OUTAGES = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+)
+"""What a query raises when Postgres is at fault, not the query."""
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
+_MIGRATION_LOCK = 0x1A4A6E75
+_POOL_SIZE = 16
+
+
+@asynccontextmanager
+async def connect(url: str) -> AsyncIterator[Pool]:
+    """A pool on a database whose schema is up to date. UUIDs travel as strings."""
+    try:
+        pool = await asyncpg.create_pool(
+            url,
+            min_size=1,
+            max_size=_POOL_SIZE,
+            init=_prepare,
+            reset=_keep_session,
+            server_settings={"synchronous_commit": "on", "jit": "off"},
+        )
+    except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
+        raise CannotStart(f"Cannot connect to Postgres: {error}") from None
+    async with pool:
+        await _migrate(pool)
+        yield pool
+
+
+async def _prepare(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+    await connection.set_type_codec("uuid", schema="pg_catalog", encoder=str, decoder=str)
+
+
+async def _keep_session(_: object) -> None:
+    """Nothing here leaves session state behind, so a query needs no second trip to reset it."""
+
+
+async def _migrate(pool: Pool) -> None:
+    scripts = {path.stem: path for path in sorted(_MIGRATIONS.glob("*.sql"))}
+    async with pool.acquire() as db, db.transaction():
+        await db.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
+        await db.execute("CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY)")
+        applied = {row["name"] for row in await db.fetch("SELECT name FROM migrations")}
+        if unknown := applied - scripts.keys():
+            raise CannotStart(
+                f"This data was written by a newer ianagents (migration {max(unknown)}). Upgrade."
+            )
+        for name, script in scripts.items():
+            if name not in applied:
+                await db.execute(script.read_text(encoding="utf-8"))
+                await db.execute("INSERT INTO migrations VALUES ($1)", name)

@@ -1,0 +1,58 @@
+"""The master key, which is never in the database, and the keys that it wraps."""
+
+import base64
+from dataclasses import dataclass
+
+from ian_common.database import Database
+from ian_common.errors import CannotStart, Damaged
+from ian_common.sealing import KEY_BYTES, Key
+
+_SERVER_KEY = b"server key"
+
+
+@dataclass(frozen=True)
+class Keyring:
+    master: Key
+    server: Key
+    """Seals and tags what belongs to no chain: accounts, sessions and bus messages."""
+
+    def wrap(self, key: Key, chain_uuid: str) -> bytes:
+        return self.master.seal(key.secret, chain_uuid.encode())
+
+    def unwrap(self, wrapped: bytes, chain_uuid: str) -> Key:
+        return Key(self.master.open(wrapped, chain_uuid.encode()))
+
+
+def format_master_key(key: Key) -> str:
+    return base64.b64encode(key.secret).decode()
+
+
+def parse_master_key(text: str, source: str) -> Key:
+    try:
+        secret = base64.b64decode(text)
+    except ValueError:
+        secret = b""
+    if len(secret) != KEY_BYTES:
+        raise CannotStart(f"The master key in {source} is not {KEY_BYTES} bytes of base64.")
+    return Key(secret)
+
+
+async def is_keyed(db: Database) -> bool:
+    """Whether this database already depends on some master key."""
+    return bool(await db.fetchval("SELECT EXISTS (SELECT FROM keyring)"))
+
+
+async def open_keyring(db: Database, master: Key) -> Keyring:
+    """Bind a new database to `master`, or check that it is the key of an old one."""
+    await db.execute(
+        "INSERT INTO keyring (wrapped_server_key) VALUES ($1) ON CONFLICT DO NOTHING",
+        master.seal(Key.generate().secret, _SERVER_KEY),
+    )
+    wrapped = await db.fetchval("SELECT wrapped_server_key FROM keyring")
+    try:
+        return Keyring(master, Key(master.open(wrapped, _SERVER_KEY)))
+    except Damaged:
+        raise CannotStart(
+            "Wrong master key: this data was sealed under another one. "
+            "Put the original key back. Nothing has been changed."
+        ) from None

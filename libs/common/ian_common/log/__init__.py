@@ -1,0 +1,1 @@
+"""A chain's log: its events, how they are stored, and the state that rules decide on."""

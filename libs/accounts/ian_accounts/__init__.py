@@ -1,0 +1,1 @@
+"""Users, keys and workspaces, and who may do what."""

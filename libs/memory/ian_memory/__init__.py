@@ -1,0 +1,1 @@
+"""What callers can do: a folder per feature, one catalogue, one dispatch."""

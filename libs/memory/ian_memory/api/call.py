@@ -1,0 +1,105 @@
+"""One call of an operation. A handler can reach a chain only through it, and so only if allowed."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, TypeVar
+
+import msgspec
+
+from ian_accounts.access import CREATE_CHAINS, Caller, Permission
+from ian_common.bus.sender import Idempotency
+from ian_common.errors import NoSuchUuid, Unauthenticated
+from ian_common.log.commands import Command
+from ian_memory.api.operation import Operation
+from ian_memory.api.runtime import Runtime
+from ian_memory.chains.directory import Chain
+from ian_memory.views.view import View
+
+T = TypeVar("T")
+V = TypeVar("V", bound=View)
+
+
+@dataclass(slots=True)
+class Origin:
+    """What the gateway knows of a request, apart from its arguments."""
+
+    caller: Caller | None
+    address: str = ""
+    idempotency_key: str | None = None
+    max_output_bytes: int | None = None
+    """Set where the reply goes into a model's context."""
+    reply_headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Call:
+    runtime: Runtime
+    operation: Operation
+    origin: Origin
+    arguments: Mapping[str, Any]
+    """As they were sent, less the idempotency key."""
+    _sent: dict[int, int] = field(default_factory=dict)
+    _made_up_key: str | None = None
+
+    @property
+    def caller(self) -> Caller:
+        if self.origin.caller is None:
+            raise Unauthenticated("This needs an API key.")
+        return self.origin.caller
+
+    async def chain(self, chain_key: str, permission: Permission | None = None) -> Chain:
+        """The named chain, if the operation's permission holds there, or else `permission`."""
+        chain = await self.runtime.directory.find(self.caller, chain_key)
+        if chain is None:
+            raise await self.runtime.directory.not_found(self.caller, chain_key)
+        return self.authorise(chain, permission)
+
+    async def chain_or_new(self, chain_key: str) -> Chain:
+        """Like `chain`, but reserves a missing one, which comes to exist with its first event."""
+        directory = self.runtime.directory
+        chain = await directory.find(self.caller, chain_key)
+        if chain is None:
+            if not self.caller.may(CREATE_CHAINS):
+                raise await directory.not_found(self.caller, chain_key)
+            chain = await directory.reserve(self.caller, chain_key)
+        return self.authorise(chain)
+
+    async def chain_of(self, uuid: str, chain_key: str | None = None) -> Chain:
+        """The chain that holds a subject, such as a thought."""
+        if chain_key is not None:
+            return await self.chain(chain_key)
+        chain = (await self.runtime.directory.holding(self.caller, [uuid])).get(uuid)
+        if chain is None:
+            raise NoSuchUuid(uuid)
+        return self.authorise(chain)
+
+    def authorise(self, chain: Chain, permission: Permission | None = None) -> Chain:
+        """Check a chain that the directory found for this caller."""
+        permission = permission or self.operation.permission
+        assert permission is not None
+        self.caller.require(permission)
+        self.caller.require_in(chain.workspace_id, permission)
+        self.caller.require_mode(chain.settings.access_mode, permission)
+        return chain
+
+    async def view(self, chain: Chain, view_type: type[V]) -> V:
+        """A view that includes every write acknowledged so far. It may move on at any `await`."""
+        return await self.runtime.views.get(chain.log, view_type)
+
+    async def send(self, chain: Chain, command: Command[T]) -> T:
+        """Have the writer decide a command. Returning means that it is committed."""
+        idempotency = self._idempotency(chain)
+        result = await self.runtime.sender.send(chain.id, self.caller.actor, command, idempotency)
+        if not chain.exists:
+            self.runtime.platform.access_cache.forget()
+        return result
+
+    def _idempotency(self, chain: Chain) -> Idempotency:
+        request = msgspec.json.encode((self.operation.name, self.arguments), order="sorted")
+        given = self.origin.idempotency_key
+        key = self._made_up_key = given or self._made_up_key or os.urandom(16).hex()
+        # A retry sends the same commands in the same order, so their number tells them apart.
+        step = self._sent[chain.id] = self._sent.get(chain.id, -1) + 1
+        return Idempotency(key, given is None, sha256(request).digest()[:16], step)

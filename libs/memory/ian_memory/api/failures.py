@@ -1,0 +1,64 @@
+"""The one shape in which every gateway reports a failure."""
+
+from pydantic import ConfigDict, ValidationError
+
+from ian_common import errors
+from ian_common.database import OUTAGES
+from ian_common.errors import Invalid, Refusal, Unavailable
+from ian_common.tasks import log_failure
+from ian_memory.api.models import Output
+
+_STATUS = {
+    errors.Malformed: 400,
+    errors.Unauthenticated: 401,
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.WrongMethod: 405,
+    errors.Conflict: 409,
+    errors.TooLarge: 413,
+    errors.Invalid: 422,
+    errors.Throttled: 429,
+    errors.UpstreamFailed: 502,
+    errors.Unavailable: 503,
+    errors.OutcomeUnknown: 504,
+}
+_MAX_PROBLEMS = 5
+
+
+class Failure(Output):
+    """Some failures add fields, such as `field`, `retry_after` and `idempotency_key`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    error: str
+    message: str
+    status: int
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if retry_after := (self.model_extra or {}).get("retry_after"):
+            return {"retry-after": str(retry_after)}
+        return {"www-authenticate": "Bearer"} if self.status == 401 else {}
+
+
+def failure(error: Exception) -> Failure:
+    """Anything but a refusal is logged, and its details stay out of the reply."""
+    if not isinstance(error, Refusal):
+        log_failure("A request", error)
+        error = (
+            Unavailable("The database is unavailable. Try again shortly.", retry_after=1)
+            if isinstance(error, OUTAGES)
+            else Refusal("The server failed on this request. Its log says why.")
+        )
+    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
+    return Failure(error=error.code, message=error.message, status=status, **error.details)
+
+
+def invalid(error: ValidationError) -> Invalid:
+    problems = []
+    for each in error.errors(include_url=False, include_input=False)[:_MAX_PROBLEMS]:
+        unknown = [each["ctx"]["name"]] if each["type"] == "unknown_field" else []
+        field = ".".join(str(part) for part in (*each["loc"], *unknown)) or "body"
+        problems.append((field, each["msg"].removeprefix("Value error, ")))
+    message = "; ".join(f"{field}: {problem}" for field, problem in problems)
+    return Invalid(message, field=problems[0][0])

@@ -1,0 +1,1 @@
+"""Chains: their names, their settings and their status."""

@@ -1,0 +1,194 @@
+"""Finds chains by name, among those within a caller's reach."""
+
+import difflib
+import unicodedata
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import asyncpg
+import regex
+
+from ian_accounts.access import CREATE_CHAINS, Caller, Grant
+from ian_common import clock
+from ian_common.errors import Conflict, Invalid, NotFound
+from ian_common.ids import new_uuid
+from ian_common.log.reader import ChainLog
+from ian_common.log.rows import open_record
+from ian_common.platform import Platform
+from ian_common.sealing import Key
+from ian_memory.chains.rules import ChainSettings
+
+_NAME = regex.compile(r"\w[\w.:@+-]{0,127}")
+_SEALED_NAME = b"chain name"
+_VISIBLE = "size > 0 AND name_tag IS NOT NULL"
+_IN_REACH = "workspace_id = ANY($1) AND ($2::bigint[] IS NULL OR id = ANY($2))"
+# Suggestions come from the newest chains only, so that a miss stays cheap.
+_SUGGESTION_CANDIDATES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    id: int
+    uuid: str
+    workspace_id: int
+    name: str
+    created_at: int
+    settings: ChainSettings
+    exists: bool
+    """False for a chain that is only reserved."""
+    log: ChainLog
+
+
+class Directory:
+    def __init__(self, platform: Platform) -> None:
+        self._pool = platform.pool
+        self._keyring = platform.keyring
+        self._cache = platform.access_cache
+
+    async def find(self, caller: Caller, chain_key: str) -> Chain | None:
+        return await self._cache.get(
+            (caller.actor, chain_key), partial(self._find, caller, chain_key)
+        )
+
+    async def page(self, caller: Caller, limit: int | None = None, offset: int = 0) -> list[Chain]:
+        """Newest first."""
+        return await self._select(
+            f"{_IN_REACH} AND {_VISIBLE} ORDER BY id DESC LIMIT $3 OFFSET $4",
+            *_reach(caller),
+            limit,
+            offset,
+        )
+
+    async def count(self, caller: Caller) -> int:
+        query = f"SELECT count(*) FROM chains WHERE {_IN_REACH} AND {_VISIBLE}"
+        return int(await self._pool.fetchval(query, *_reach(caller)))
+
+    async def get(self, chain_id: int) -> Chain | None:
+        """Whoever asks: the result has not been checked against any caller."""
+
+        async def load() -> Chain | None:
+            return next(iter(await self._select(f"id = $1 AND {_VISIBLE}", chain_id)), None)
+
+        return await self._cache.get((Chain, chain_id), load)
+
+    async def holding(self, caller: Caller, uuids: Collection[str]) -> dict[str, Chain]:
+        """The chain of each subject that is within reach."""
+        rows = await self._pool.fetch(
+            "SELECT DISTINCT subject, chain_id FROM events WHERE subject = ANY($1) ORDER BY 2 DESC",
+            uuids,
+        )
+        chains = {chain_id: await self.get(chain_id) for chain_id in {row[1] for row in rows}}
+        return {
+            uuid: chain
+            for uuid, chain_id in rows
+            if (chain := chains[chain_id]) and caller.reaches(chain.workspace_id, chain.id)
+        }
+
+    async def reserve(self, caller: Caller, chain_key: str) -> Chain:
+        """Take a name in the caller's workspace. Racing callers get the same chain."""
+        grants, name = _split(caller, chain_key)
+        if not grants:
+            raise NotFound("No such workspace is within this key's reach.", field="chain_key")
+        if not _NAME.fullmatch(name):
+            raise Invalid(
+                "chain_key: use up to 128 letters, digits and _ . : @ + -, as in my-project",
+                field="chain_key",
+            )
+        workspace_id = grants[0].workspace_id
+        caller.require_in(workspace_id, CREATE_CHAINS)
+        uuid, key, name_tag = new_uuid(), Key.generate(), self._name_tag(name)
+        await self._pool.execute(
+            "INSERT INTO chains (uuid, wrapped_key, workspace_id, name_tag, sealed_name)"
+            " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+            uuid,
+            self._keyring.wrap(key, uuid),
+            workspace_id,
+            name_tag,
+            key.seal(name.encode(), _SEALED_NAME),
+        )
+        (chain,) = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
+        return chain
+
+    async def similar_names(self, caller: Caller, chain_key: str) -> list[str]:
+        wanted = _split(caller, chain_key)[1]
+        chains = await self.page(caller, _SUGGESTION_CANDIDATES)
+        names = {chain.name.casefold(): chain.name for chain in chains if chain.name != wanted}
+        return [names[near] for near in difflib.get_close_matches(wanted.casefold(), names, 3, 0.7)]
+
+    async def not_found(self, caller: Caller, chain_key: str) -> NotFound:
+        similar = await self.similar_names(caller, chain_key)
+        hint = f"Did you mean {' or '.join(similar)}?" if similar else "GET /v1/chains lists them."
+        return NotFound(
+            f"No chain named {chain_key!r} is within this key's reach. {hint}",
+            code="chain_not_found",
+            field="chain_key",
+            similar_chains=similar,
+        )
+
+    async def _find(self, caller: Caller, chain_key: str) -> Chain | None:
+        grants, name = _split(caller, chain_key)
+        found = await self._select(
+            f"{_IN_REACH} AND {_VISIBLE} AND name_tag = $3",
+            [grant.workspace_id for grant in grants],
+            caller.chain_ids,
+            self._name_tag(name),
+        )
+        if len(found) > 1:
+            choices = [qualified_name(caller, chain) for chain in found]
+            raise Conflict(
+                f"Several workspaces have a chain of this name. Say {' or '.join(choices)}.",
+                code="ambiguous_chain",
+                field="chain_key",
+                choices=choices,
+            )
+        return found[0] if found else None
+
+    def _name_tag(self, name: str) -> bytes:
+        return self._keyring.server.tag("chain", name)
+
+    async def _select(self, condition: str, *arguments: Any) -> list[Chain]:
+        rows = await self._pool.fetch(
+            "SELECT chains.*, key_tag AS settings_tag, sealed AS sealed_settings"
+            f" FROM chains LEFT JOIN records ON chain_id = id AND kind = '{ChainSettings.__name__}'"
+            f" WHERE {condition}",
+            *arguments,
+        )
+        return [self._open(row) for row in rows]
+
+    def _open(self, row: asyncpg.Record) -> Chain:
+        key = self._keyring.unwrap(row["wrapped_key"], row["uuid"])
+        settings = ChainSettings()
+        if row["sealed_settings"]:
+            _, settings = open_record(
+                key, ChainSettings, row["settings_tag"], row["sealed_settings"]
+            )
+        return Chain(
+            id=row["id"],
+            uuid=row["uuid"],
+            workspace_id=row["workspace_id"],
+            name=key.open(row["sealed_name"], _SEALED_NAME).decode(),
+            created_at=clock.from_datetime(row["created_at"]),
+            settings=settings,
+            exists=row["size"] > 0,
+            log=ChainLog(self._pool, row["id"], key),
+        )
+
+
+def qualified_name(caller: Caller, chain: Chain) -> str:
+    """`workspace/chain`, with the workspace's id where two accounts use the same key."""
+    key = caller.grants[chain.workspace_id].workspace_key
+    is_unique = sum(grant.workspace_key == key for grant in caller.grants.values()) == 1
+    return f"{key if is_unique else chain.workspace_id}/{chain.name}"
+
+
+def _split(caller: Caller, chain_key: str) -> tuple[list[Grant], str]:
+    """The workspaces that a name may be in, and the bare name."""
+    workspace, _, name = unicodedata.normalize("NFC", chain_key).rpartition("/")
+    grants = caller.grants.values()
+    return [g for g in grants if workspace in ("", g.workspace_key, str(g.workspace_id))], name
+
+
+def _reach(caller: Caller) -> tuple[list[int], frozenset[int] | None]:
+    return list(caller.grants), caller.chain_ids

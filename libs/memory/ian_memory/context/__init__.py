@@ -1,0 +1,1 @@
+"""Memory as text to put in a prompt."""

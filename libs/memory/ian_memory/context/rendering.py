@@ -1,0 +1,77 @@
+"""Writes thoughts as Markdown, in which stored text can never pose as structure."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ian_common import clock
+from ian_memory.thoughts.reading import ThoughtDetail
+
+_HEADINGS = {
+    "Decision": "Decisions",
+    "Constraint": "Constraints",
+    "LessonLearned": "Lessons Learned",
+    "Plan": "Active Plans",
+    "Mistake": "Mistakes",
+    "Correction": "Corrections",
+    "Insight": "Insights",
+    "PreferenceUpdate": "Preferences",
+    "Handoff": "Handoffs",
+    "TaskComplete": "Completed Tasks",
+    "Summary": "Summaries",
+}
+_CONTINUATION = "\n  | "
+
+
+def contained(text: str) -> str:
+    """Marks each line after the first, so that none can start a heading or an entry."""
+    return _CONTINUATION.join(text.splitlines())
+
+
+def inline(label: str) -> str:
+    """A name that cannot leave its line or close its brackets."""
+    return re.sub(r"[()\[\]\\]", r"\\\g<0>", " ".join(label.split()))
+
+
+def bullet(thought: ThoughtDetail) -> str:
+    date = clock.iso_date(
+        thought.created_at if thought.occurred_at is None else thought.occurred_at
+    )
+    author = inline(thought.agent_id)
+    return f"- [{date}] ({author}) {contained(thought.content)} [{thought.importance:.2f}]"
+
+
+def by_type(thoughts: Iterable[ThoughtDetail]) -> str:
+    """A section for each type, the weightiest types first."""
+    groups = defaultdict(list)
+    for thought in thoughts:
+        groups[thought.thought_type].append(bullet(thought))
+    return "\n".join(
+        "\n".join([f"### {_HEADINGS.get(name) or inline(name)}", *groups[name], ""])
+        for name in dict.fromkeys([*_HEADINGS, *groups])
+        if name in groups
+    )
+
+
+def export_entry(thought: ThoughtDetail) -> str:
+    """A thought with all its fields, and its content as a block quote."""
+    fields = {
+        "uuid": thought.uuid,
+        "agent": thought.agent_id,
+        "role": thought.thought_role,
+        "created": clock.iso(thought.created_at),
+        "occurred": None if thought.occurred_at is None else clock.iso(thought.occurred_at),
+        "importance": f"{thought.importance:g}",
+        "confidence": None if thought.confidence is None else f"{thought.confidence:g}",
+        "session": thought.session_id,
+        "tags": ", ".join(thought.tags),
+        "concepts": ", ".join(thought.concepts),
+        "refs": ", ".join(f"{ref.relation} {ref.uuid}" for ref in thought.refs),
+        "superseded by": thought.superseded_by,
+        "archived": "yes" if thought.archived else None,
+        "chain hash": thought.chain_hash,
+    }
+    lines = [f"## {thought.id}. {inline(thought.thought_type)}", ""]
+    lines += [f"- {name}: {inline(value)}" for name, value in fields.items() if value]
+    lines += ["", *(f"> {line}" for line in thought.content.splitlines()), "", ""]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Checks that a chain is as it was written."""

@@ -1,0 +1,70 @@
+"""BM25 over postings in memory."""
+
+import math
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_memory.search.terms import QueryWord
+from ian_memory.views.view import Column
+
+# The usual values for short passages.
+K1 = 0.9
+B = 0.4
+
+
+class KeywordIndex:
+    """Rows are numbered in the order in which they were added."""
+
+    def __init__(self) -> None:
+        self._postings: dict[str, array[int]] = {}
+        """For each term, rows and their counts, interleaved."""
+        self.lengths = Column(np.float32)
+        self._total_length = 0
+
+    def add(self, terms: Sequence[str]) -> None:
+        row = len(self.lengths.values)
+        postings = self._postings
+        for term, count in Counter(terms).items():
+            if term in postings:
+                postings[term].extend((row, count))
+            else:
+                postings[term] = array("i", (row, count))
+        self.lengths.append(len(terms))
+        self._total_length += len(terms)
+
+    def postings(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The rows that have a term, and how often."""
+        pairs = np.array(self._postings.get(term, ()), np.int32)
+        return pairs[::2], pairs[1::2]
+
+    def scores(self, terms: Iterable[str]) -> NDArray[np.float32]:
+        """Each row's BM25 score, which is positive exactly where it has one of the terms."""
+        lengths = self.lengths.values
+        scores = np.zeros(len(lengths), np.float32)
+        for term in dict.fromkeys(terms):
+            rows, counts = self.postings(term)
+            if len(rows):
+                rarity = math.log1p((len(lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
+                norms = lengths[rows] * (K1 * B * len(lengths) / self._total_length) + K1 * (1 - B)
+                frequency = counts.astype(np.float32)
+                scores[rows] += rarity * (K1 + 1) * frequency / (frequency + norms)
+        return scores
+
+    def having_all(self, words: Iterable[QueryWord]) -> NDArray[np.bool_]:
+        terms = {term for word in words for term in word.terms}
+        found = np.zeros(len(self.lengths.values), np.int32)
+        for term in terms:
+            found[self.postings(term)[0]] += 1
+        matches: NDArray[np.bool_] = found == max(len(terms), 1)
+        return matches
+
+    def nbytes(self) -> int:
+        return 8 * self._total_length + 200 * len(self._postings)
+
+
+def scored_terms(words: Iterable[QueryWord]) -> list[str]:
+    return [term for word in words for term in (*word.terms, word.whole) if term]

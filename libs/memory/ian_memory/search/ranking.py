@@ -1,0 +1,37 @@
+"""Orders rows."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_common import clock
+from ian_memory.search.view import Mask, Rows, ThoughtIndex
+
+HALF_LIFE = 90 * clock.DAY
+# Each doubling of a thought's uses adds this share of its importance.
+_LIFT = 0.1
+
+
+def best(mask: Mask, scores: NDArray[Any], count: int) -> Rows:
+    """The `count` highest-scoring rows of `mask`. Of equals, the newest comes first."""
+    rows = np.flatnonzero(mask)
+    values = scores[rows]
+    if len(rows) > count:
+        cutoff = np.partition(values, -count)[-count]
+        above = np.flatnonzero(values > cutoff)
+        kept = np.concatenate([above, np.flatnonzero(values == cutoff)[len(above) - count :]])
+        rows, values = rows[kept], values[kept]
+    return rows[np.lexsort((rows, values))[::-1]]
+
+
+def effective_importance(index: ThoughtIndex) -> NDArray[np.float64]:
+    """Importance, halved for each `HALF_LIFE` since it was last said, and lifted by use.
+
+    Age is counted in whole days, so that the order holds from one page to the next.
+    """
+    age = (clock.now() - index.said_at.values) // clock.DAY * clock.DAY
+    decay = np.where(index.pinned.values, 1, np.exp2(-np.maximum(age, 0) / HALF_LIFE))
+    lift = 1 + _LIFT * np.log2(1 + index.restatements.values)
+    scores: NDArray[np.float64] = index.importance.values * decay * lift
+    return scores

@@ -1,0 +1,1 @@
+"""Thoughts: saving them, correcting them and fetching them."""

@@ -1,0 +1,53 @@
+"""What a view is, and the column type that views are built from."""
+
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_common.log.events import Event
+from ian_common.log.reader import ChainLog
+
+Scalar = TypeVar("Scalar", bound=np.generic)
+
+
+class View(ABC):
+    """Folded from the log, and rebuilt from nothing after any erasure.
+
+    So a view never has to take text back out: it only has to expect events with no payload.
+    """
+
+    follows: ClassVar[tuple[type[Event], ...]]
+    """The types of event, with their subclasses, that `apply` is given."""
+
+    @abstractmethod
+    def apply(self, event: Event) -> None: ...
+
+    @abstractmethod
+    def nbytes(self) -> int:
+        """Roughly how much memory it holds. Called on every read, so it must be quick."""
+
+    async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
+        async for page in log.pages(start, stop, self.follows):
+            for event in page:
+                self.apply(event)
+
+
+class Column(Generic[Scalar]):
+    """A numpy array that can be appended to."""
+
+    def __init__(self, dtype: type[Scalar]) -> None:
+        self._buffer: NDArray[Scalar] = np.empty(16, dtype)
+        self._length = 0
+
+    def append(self, value: Any) -> None:
+        if self._length == len(self._buffer):
+            self._buffer = np.resize(self._buffer, 2 * self._length)
+        self._buffer[self._length] = value
+        self._length += 1
+
+    @property
+    def values(self) -> NDArray[Scalar]:
+        """Shares the column's memory until the next append."""
+        return self._buffer[: self._length]

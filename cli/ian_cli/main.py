@@ -1,0 +1,13 @@
+"""The `ianagents` command. Each command imports what it needs when it runs, to start quickly."""
+
+import typer
+
+from ian_cli import server
+
+app = typer.Typer(
+    help="Memory for AI agents, on an encrypted log that anyone can verify.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(server.app)

@@ -1,0 +1,65 @@
+"""Commands that run a server."""
+
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import platformdirs
+import typer
+
+T = TypeVar("T")
+
+app = typer.Typer()
+
+DEFAULT_DATA_DIR = platformdirs.user_data_path("ianagents")
+DataDir = Annotated[
+    Path, typer.Option(envvar="IANAGENTS_DATA_DIR", resolve_path=True, help="Where the data lives.")
+]
+Host = Annotated[str, typer.Option(envvar="IANAGENTS_HOST", help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
+
+
+@app.command()
+def serve(
+    data_dir: DataDir = DEFAULT_DATA_DIR, host: Host = "127.0.0.1", port: Port = 8470
+) -> None:
+    """Run the whole server in one process, with its own Postgres."""
+    from ian_server.data_folder import DataFolder
+    from ian_server.modes import serve_embedded
+
+    run_to_end(serve_embedded(DataFolder(data_dir), host, port))
+
+
+@app.command()
+def run(service: str, host: Host = "127.0.0.1", port: Port = 8470) -> None:
+    """Run one service of a cluster."""
+    from ian_server.modes import run_in_cluster
+
+    run_to_end(run_in_cluster(service, host, port))
+
+
+@app.command()
+def owner(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
+    """Make the owner a new API key and sign-in link."""
+    from ian_server.data_folder import DataFolder
+    from ian_server.operator import existing_platform
+    from ian_server.owner import new_credentials
+
+    async def announce() -> None:
+        async with existing_platform(DataFolder(data_dir)) as platform:
+            print((await new_credentials(platform)).announcement(platform.settings))
+
+    run_to_end(announce())
+
+
+def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    """Run server code, showing an operator's mistake as a message and not a traceback."""
+    import uvloop
+
+    from ian_common.errors import CannotStart
+
+    try:
+        return uvloop.run(work)
+    except CannotStart as error:
+        typer.echo(f"ianagents: {error}", err=True)
+        raise typer.Exit(1) from None

@@ -1,0 +1,1 @@
+"""Wiring: starts the services in one process, or one to a process."""

@@ -1,0 +1,42 @@
+"""The two ways to run: everything in one process, or one service of a cluster."""
+
+from ian_common.errors import CannotStart
+from ian_common.settings import Settings
+from ian_server import platforms, process, services
+from ian_server.data_folder import DataFolder
+from ian_server.owner import ensure_owner
+
+
+async def serve_embedded(folder: DataFolder, host: str, port: int) -> None:
+    settings = Settings.load()
+    process.configure_logging(settings)
+    async with platforms.embedded(_reachable_at(settings, host, port), folder) as platform:
+        with process.bind(host, port) as listener:
+            async with services.running(platform, services.SERVICES) as app:
+                # Last, so that a start which fails does not use up the one showing of the key.
+                credentials = await ensure_owner(platform)
+                url = platform.settings.public_url
+                print(f"ianagents is running at {url}, with its data in {folder.path}", flush=True)
+                if credentials:
+                    print(f"\n{credentials.announcement(platform.settings)}", flush=True)
+                await process.serve_until_stopped(app, listener, settings)
+
+
+async def run_in_cluster(service: str, host: str, port: int) -> None:
+    if service not in services.SERVICES:
+        raise CannotStart(f"There is no such service. Choose from {', '.join(services.SERVICES)}.")
+    settings = Settings.load()
+    process.configure_logging(settings)
+    async with platforms.cluster(_reachable_at(settings, host, port)) as platform:
+        if settings.owner_key:
+            await ensure_owner(platform)
+        async with services.running(platform, [service]) as app:
+            with process.bind(host, port) as listener:
+                await process.serve_until_stopped(app, listener, settings)
+
+
+def _reachable_at(settings: Settings, host: str, port: int) -> Settings:
+    if "public_url" in settings.model_fields_set:
+        return settings
+    name = "127.0.0.1" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return settings.model_copy(update={"public_url": f"http://{name}:{port}"})

@@ -1,0 +1,1 @@
+"""Tells subscribers what happened in their chains."""

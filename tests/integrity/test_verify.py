@@ -1,0 +1,74 @@
+"""Each change is made directly in Postgres, as an intruder or a failing disk would make it."""
+
+import pytest
+
+from tests.support.api import CHAIN
+
+AT_3 = "WHERE chain_id = $1 AND position = 3"
+FLIP = "set_byte({0}, 30, get_byte({0}, 30) # 1)"
+TAMPERINGS = {
+    "body": [f"UPDATE events SET sealed = {FLIP.format('sealed')} {AT_3}"],
+    "emptied body": [f"UPDATE events SET sealed = '' {AT_3}"],
+    "another's body": [
+        "UPDATE events SET sealed ="
+        f" (SELECT sealed FROM events WHERE chain_id = $1 AND position = 1) {AT_3}"
+    ],
+    "kind": [f"UPDATE events SET kind = 'thought.superseded' {AT_3}"],
+    "subject": [f"UPDATE events SET subject = gen_random_uuid() {AT_3}"],
+    "leaf": [f"UPDATE events SET leaf = {FLIP.format('leaf')} {AT_3}"],
+    "previous leaf": [f"UPDATE events SET prev_leaf = {FLIP.format('prev_leaf')} {AT_3}"],
+    "order": [
+        f"UPDATE events SET position = 99 {AT_3}",
+        "UPDATE events SET position = 3 WHERE chain_id = $1 AND position = 4",
+        "UPDATE events SET position = 4 WHERE chain_id = $1 AND position = 99",
+    ],
+    "removed row": [f"DELETE FROM events {AT_3}"],
+    "removed row, gap closed": [
+        f"DELETE FROM events {AT_3}",
+        "UPDATE events SET position = 3 WHERE chain_id = $1 AND position = 4",
+    ],
+    "cut tail": ["DELETE FROM events WHERE chain_id = $1 AND position >= 3"],
+    "cut tail and size": [
+        "DELETE FROM events WHERE chain_id = $1 AND position >= 3",
+        "UPDATE chains SET size = 3 WHERE id = $1",
+    ],
+    "size": ["UPDATE chains SET size = 3 WHERE id = $1"],
+}
+
+
+def chain_id(server, api):
+    uuid = api.get(f"/v1/chains/{CHAIN}")["project_uuid"]
+    return server.sql("SELECT id FROM chains WHERE uuid = $1", uuid)[0]["id"]
+
+
+@pytest.fixture
+def chain(server, api):
+    """The id of a chain of five thoughts, which is removed afterwards."""
+    api.append_all(*"vwxyz")
+    yield (found := chain_id(server, api))
+    server.sql("DELETE FROM chains WHERE id = $1", found)
+
+
+def test_an_untouched_chain_verifies(api, chain):
+    expected = {"verified": True, "chain_key": CHAIN, "total_thoughts": 5, "erased": 0}
+    assert api.verify().items() >= expected.items()
+
+
+@pytest.mark.parametrize("tampering", TAMPERINGS)
+def test_verify_names_the_first_bad_position(server, api, chain, tampering):
+    for statement in TAMPERINGS[tampering]:
+        server.sql(statement, chain)
+    result = api.verify()
+    assert (result["verified"], result["broken_at"]["position"]) == (False, 3)
+
+
+def test_an_altered_thought_is_named_and_never_served(server, api, chain):
+    uuid = api.everything()[3]["uuid"]
+    server.sql(*TAMPERINGS["body"], chain)
+    assert api.verify()["broken_at"].items() >= {"thought_id": 4, "uuid": uuid}.items()
+    assert api.refused(500, "GET", f"/v1/thoughts/{uuid}")["error"] == "data_damaged"
+
+
+def test_verify_catches_a_removed_copy_of_state(server, api, chain):
+    server.sql("DELETE FROM records WHERE chain_id = $1 AND kind = 'Roster'", chain)
+    assert api.verify()["broken_at"]["issue"] == "state_mismatch"

@@ -1,0 +1,77 @@
+"""Child processes, ports and waiting."""
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def eventually(condition, seconds=60):
+    """Wait for `condition()` to give something true, and return that."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still false after {seconds} s: {condition}"
+        time.sleep(0.03)
+    return value
+
+
+def missing(reason):
+    """Something outside the project is not here: a skip for a user, and a failure in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+class Process:
+    """A program that can be stopped and started again. Its output gathers in `log`."""
+
+    def __init__(self, command, log, env=None):
+        self.command, self.log, self.env = command, log, env
+        self.popen = None
+
+    def launch(self):
+        with self.log.open("ab") as output:
+            self.popen = subprocess.Popen(
+                self.command,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                env=self.env,
+            )
+
+    def wait_until(self, is_ready):
+        def ready():
+            assert self.popen.poll() is None, f"{self.command} ended:\n{self.output}"
+            return is_ready()
+
+        eventually(ready, 180)
+
+    @property
+    def output(self):
+        return self.log.read_text(errors="replace")
+
+    def stop(self, how=signal.SIGTERM):
+        if self.popen is None:
+            return None
+        self.popen.send_signal(how)
+        try:
+            return self.popen.wait(60)
+        finally:
+            self.popen.kill()
+
+    def kill(self):
+        self.stop(signal.SIGKILL)

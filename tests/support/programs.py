@@ -1,0 +1,124 @@
+"""Postgres, Kafka and Redis for a cluster: containers where Docker runs, else local processes."""
+
+import asyncio
+import shutil
+import subprocess
+import threading
+from contextlib import AsyncExitStack, ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+
+from ian_server.private_postgres import private_postgres
+from tests.support.processes import ROOT, Process, free_port, is_listening, missing
+
+KAFKA_JARS = ROOT / ".tools" / "kafka"
+
+
+@dataclass
+class Programs:
+    database_url: str
+    kafka_servers: str
+    redis_url: str
+    processes: dict = field(default_factory=dict)
+    """The local ones, by name."""
+
+
+@cache
+def docker_runs():
+    command = ["docker", "info"]
+    return (
+        bool(shutil.which("docker")) and not subprocess.run(command, capture_output=True).returncode
+    )
+
+
+@contextmanager
+def outside_programs(folder):
+    with ExitStack() as stack:
+        yield _in_containers(stack) if docker_runs() else _local(stack, folder)
+
+
+def _in_containers(stack):
+    from testcontainers.community.kafka import KafkaContainer
+    from testcontainers.community.postgres import PostgresContainer
+    from testcontainers.community.redis import RedisContainer
+
+    postgres = stack.enter_context(PostgresContainer("postgres:18", driver=None))
+    kafka = stack.enter_context(KafkaContainer().with_kraft())
+    redis = stack.enter_context(RedisContainer("redis:8"))
+    redis_url = f"redis://{redis.get_container_host_ip()}:{redis.get_exposed_port(6379)}"
+    return Programs(postgres.get_connection_url(), kafka.get_bootstrap_server(), redis_url)
+
+
+def _local(stack, folder):
+    if not (shutil.which("java") and KAFKA_JARS.exists()):
+        missing("The cluster needs Docker, or Java 17 and `make kafka`.")
+    if not shutil.which("redis-server"):
+        missing("The cluster needs Docker, or redis-server.")
+    kafka_port, redis_port = free_port(), free_port()
+    servers = {
+        "kafka": (_kafka(folder, kafka_port), kafka_port),
+        "redis": (_redis(folder, redis_port), redis_port),
+    }
+    for process, _ in servers.values():
+        process.launch()
+        stack.callback(process.kill)
+    database_url = stack.enter_context(local_postgres(folder / "postgres"))
+    for process, port in servers.values():
+        process.wait_until(lambda port=port: is_listening(port))
+    processes = {name: process for name, (process, _) in servers.items()}
+    return Programs(
+        database_url, f"127.0.0.1:{kafka_port}", f"redis://127.0.0.1:{redis_port}", processes
+    )
+
+
+def _redis(folder, port):
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", folder]
+    return Process(["redis-server", *options], folder / "redis.log")
+
+
+def _kafka(folder, port):
+    controller = f"127.0.0.1:{free_port()}"
+    properties = folder / "kafka.properties"
+    properties.write_text(f"""
+        node.id=1
+        process.roles=broker,controller
+        controller.quorum.voters=1@{controller}
+        controller.listener.names=CONTROLLER
+        listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://{controller}
+        log.dirs={folder / "kafka"}
+        offsets.topic.replication.factor=1
+        offsets.topic.num.partitions=1
+        group.initial.rebalance.delay.ms=0
+        log.index.size.max.bytes=65536
+    """)
+    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-cp", f"{KAFKA_JARS}/*"]
+    java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
+    storage = [
+        "kafka.tools.StorageTool",
+        "format",
+        "-t",
+        "aWFuYWdlbnRzLXRlc3RzIQ",
+        "-c",
+        properties,
+    ]
+    subprocess.run([*java, *storage], check=True, capture_output=True)
+    return Process([*java, "kafka.Kafka", properties], folder / "kafka.log")
+
+
+@contextmanager
+def local_postgres(home):
+    """The product's own launcher, on a loop of its own so that any kind of test can use it."""
+    loop, stack = asyncio.new_event_loop(), AsyncExitStack()
+    thread = threading.Thread(target=loop.run_forever, daemon=True)
+    thread.start()
+
+    def run(work):
+        return asyncio.run_coroutine_threadsafe(work, loop).result()
+
+    try:
+        yield run(stack.enter_async_context(private_postgres(home)))
+    finally:
+        run(stack.aclose())
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()

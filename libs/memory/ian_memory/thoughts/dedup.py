@@ -8,7 +8,7 @@ from ian_memory.chains.events import DedupMode
 from ian_memory.thoughts.draft import Draft
 from ian_memory.thoughts.thought import TagRenames, Thought
 from ian_memory.thoughts.vocabulary import peers_among
-from ian_memory.thoughts.wording import same_statement, word_set
+from ian_memory.thoughts.wording import same_statement, words_of
 
 WINDOW = 30
 THRESHOLD = 0.8
@@ -24,15 +24,17 @@ class Match(NamedTuple):
 
 def closest(state: State, recent: Iterable[str], draft: Draft, mode: DedupMode) -> Match | None:
     """The live thought of the same peer that the draft duplicates, or else most resembles."""
-    words = word_set(draft.text.content)
+    words, sketch = words_of(draft.text.content)
+    # Two texts that differ in more words than this are neither alike nor restatements.
+    most_differing = max(_ARTICLES, int(len(words) * (1 / THRESHOLD - 1)))
     best = None
     for thought in state.subjects(Thought, recent):
-        differing = len(words ^ thought.words)
-        if differing > _ARTICLES and differing > len(words) / 4:
+        if (sketch ^ thought.words.sketch).bit_count() > most_differing:
             continue
         if thought.peers != peers_among(draft.text.tags) or not thought.status.is_live(state.now):
             continue
-        similarity = len(words & thought.words) / len(words | thought.words)
+        differing = len(words ^ thought.words.distinct)
+        similarity = len(words & thought.words.distinct) / len(words | thought.words.distinct)
         is_similar = similarity >= THRESHOLD
         is_duplicate = draft.dedup and (
             (mode == "jaccard" and is_similar)

@@ -16,7 +16,7 @@ from ian_memory.thoughts.events import (
     first_status,
 )
 from ian_memory.thoughts.vocabulary import peers_among
-from ian_memory.thoughts.wording import word_set
+from ian_memory.thoughts.wording import Words, words_of
 
 
 class Thought(msgspec.Struct, frozen=True, dict=True):
@@ -33,8 +33,8 @@ class Thought(msgspec.Struct, frozen=True, dict=True):
         return self.event.subject
 
     @cached_property
-    def words(self) -> frozenset[str]:
-        return word_set(self.text.content)
+    def words(self) -> Words:
+        return words_of(self.text.content)
 
     @cached_property
     def peers(self) -> frozenset[str]:

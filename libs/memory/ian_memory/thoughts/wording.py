@@ -1,11 +1,13 @@
 """Whether two texts are alike, and whether they say exactly the same."""
 
-import re
 import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
 
 import regex
 
-_ASCII_WORD = re.compile(r"\w+")
+_BITS = [1 << bit for bit in range(256)]
+_ASCII_WORDS = "".join(c.lower() if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 # Scripts without spaces have no words to compare, so each character counts as one.
 _WORD = regex.compile(r"(?V1)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--\p{Han}]+")
 _ARTICLES = frozenset({"a", "an", "the"})
@@ -13,10 +15,21 @@ _FOLLOW_A_NAME = frozenset(("is was has and or to in on of as by with from befor
 _SENTENCE_ENDS = (".", "!", "?")
 
 
-def word_set(text: str) -> frozenset[str]:
+class Words(NamedTuple):
+    distinct: frozenset[str]
+    sketch: int
+    """A bit for each word. Two texts differ in at least as many words as their sketches do bits."""
+
+
+# A draft's words are wanted again a moment later, once it is a recent thought.
+@lru_cache(maxsize=4)
+def words_of(text: str) -> Words:
     if text.isascii():
-        return frozenset(_ASCII_WORD.findall(text.lower()) or text.split())
-    return frozenset(_WORD.findall(unicodedata.normalize("NFC", text).casefold()) or text.split())
+        found = text.translate(_ASCII_WORDS).split()
+    else:
+        found = _WORD.findall(unicodedata.normalize("NFC", text).casefold())
+    distinct = frozenset(found or text.split())
+    return Words(distinct, sum({_BITS[hash(word) & 255] for word in distinct}))
 
 
 def same_statement(first: str, second: str) -> bool:

@@ -13,7 +13,7 @@ from ian_memory.api.http import respond, respond_with_failure
 from ian_memory.api.runtime import open_runtime
 
 # A worker's `service` module has `running(platform)`, and a gateway's has `gateway(runtime)`.
-WORKERS = ("chain-writer", "webhooks")
+WORKERS = ("chain-writer", "embedder", "graph-worker", "webhooks")
 GATEWAYS = ("ingest-api", "mcp-gateway")
 SERVICES = (*WORKERS, *GATEWAYS)
 

@@ -1,0 +1,1 @@
+"""Embedding models, vector search and the LLM client."""

@@ -1,0 +1,1 @@
+"""Embeds what is written, for search by meaning."""

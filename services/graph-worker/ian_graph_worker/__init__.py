@@ -1,0 +1,1 @@
+"""Derives the edges between thoughts, and consolidates them."""

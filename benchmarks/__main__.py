@@ -14,6 +14,9 @@ from benchmarks.corpus import Corpus
 from tests.support.programs import outside_programs
 from tests.support.servers import Cluster, Embedded
 
+# The test servers turn embedding off. Benchmarks run as users do.
+DEFAULTS = {"embedding_model": ""}
+
 
 @dataclass
 class Bench:
@@ -25,7 +28,7 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def embedded(self, **settings):
-        return Embedded(self.new_folder(), **settings)
+        return Embedded(self.new_folder(), **DEFAULTS | settings)
 
     def servers(self):
         """A fresh server in each mode, one after the other."""
@@ -36,7 +39,7 @@ class Bench:
             try:
                 with (
                     outside_programs(self.new_folder()) as programs,
-                    Cluster(self.new_folder(), programs) as server,
+                    Cluster(self.new_folder(), programs, **DEFAULTS) as server,
                 ):
                     yield "Kafka", server
             except pytest.skip.Exception as reason:

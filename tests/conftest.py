@@ -11,6 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 SHARED_SETTINGS = {"registration": "open", "webhook_allow": "127.0.0.0/8", "log_level": "debug"}
+SEMANTIC_SETTINGS = {**SHARED_SETTINGS, "embedding_model": ""}
 
 
 @pytest.fixture(scope="session")
@@ -31,13 +32,41 @@ def shared_cluster(tmp_path_factory, cluster_programs):
         yield server
 
 
-@pytest.fixture(params=["embedded", "cluster"])
-def server(request):
-    """Shared between tests, which keep apart by having their own accounts."""
-    server = request.getfixturevalue(f"shared_{request.param}")
+@pytest.fixture(scope="session")
+def semantic_embedded(tmp_path_factory):
+    with Embedded(tmp_path_factory.mktemp("embedded"), **SEMANTIC_SETTINGS) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def semantic_cluster(tmp_path_factory, cluster_programs):
+    folder = tmp_path_factory.mktemp("cluster")
+    with Cluster(folder, cluster_programs, **SEMANTIC_SETTINGS) as server:
+        yield server
+
+
+def expecting_no_traceback(server):
     logged = server.output.count("Traceback")
     yield server
     assert server.output.count("Traceback") == logged, server.output[-5000:]
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def server(request):
+    """Shared between tests, which keep apart by having their own accounts."""
+    yield from expecting_no_traceback(request.getfixturevalue(f"shared_{request.param}"))
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def semantic_server(request):
+    """Like `server`, with the default embedding model."""
+    yield from expecting_no_traceback(request.getfixturevalue(f"semantic_{request.param}"))
+
+
+@pytest.fixture
+def semantic_api(semantic_server):
+    with semantic_server.register() as api:
+        yield api
 
 
 @pytest.fixture

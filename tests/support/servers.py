@@ -26,7 +26,11 @@ PASSWORD = "correct horse battery"
 
 
 def environment(**settings):
-    """The machine's environment with exactly these settings, named as in `registration="open"`."""
+    """The machine's environment with these settings, named as in `registration="open"`.
+
+    Embedding is off unless asked for. An empty value gives a setting's default.
+    """
+    settings = {"embedding_model": "off", **settings}
     inherited = {name: each for name, each in os.environ.items() if "IANAGENTS_" not in name}
     return inherited | {f"IANAGENTS_{name.upper()}": str(each) for name, each in settings.items()}
 

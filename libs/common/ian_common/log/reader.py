@@ -38,13 +38,14 @@ class ChainLog:
     db: Database
     chain_id: int
     key: Key
+    uuid: str = ""
 
     @classmethod
     async def open(cls, db: Database, keyring: Keyring, chain_id: int) -> Self:
         row = await db.fetchrow("SELECT uuid, wrapped_key FROM chains WHERE id = $1", chain_id)
         if row is None:
             raise ChainGone
-        return cls(db, chain_id, keyring.unwrap(row["wrapped_key"], row["uuid"]))
+        return cls(db, chain_id, keyring.unwrap(row["wrapped_key"], row["uuid"]), row["uuid"])
 
     async def head(self) -> Head:
         row = await self.db.fetchrow(
@@ -100,6 +101,18 @@ class ChainLog:
         ):
             yield [row["subject"] for row in rows]
             position, limit = rows[-1]["position"], min(8 * limit, PAGE)
+
+    async def leaves(self, start: int, stop: int) -> AsyncIterator[list[bytes]]:
+        """Leaf hashes as stored. Nothing here checks them."""
+        for first in range(start, stop, 10 * PAGE):
+            rows = await self.db.fetch(
+                "SELECT leaf FROM events"
+                " WHERE chain_id = $1 AND position >= $2 AND position < $3 ORDER BY position",
+                self.chain_id,
+                first,
+                min(first + 10 * PAGE, stop),
+            )
+            yield [row[0] for row in rows]
 
     async def rows_from(self, start: int, limit: int = PAGE) -> list[EventRow]:
         """The rows as stored, gaps and all."""

@@ -21,6 +21,9 @@ class View(ABC):
     follows: ClassVar[tuple[type[Event], ...]]
     """The types of event, with their subclasses, that `apply` is given."""
 
+    is_snapshotted: ClassVar[bool] = False
+    """For a view that is slow to fold, can be pickled, and depends on nothing but the log."""
+
     @abstractmethod
     def apply(self, event: Event) -> None: ...
 

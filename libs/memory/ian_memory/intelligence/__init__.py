@@ -1,0 +1,1 @@
+"""What needs a language model: auto-ingest and reflect."""

@@ -75,6 +75,15 @@ class Call:
             raise NoSuchUuid(uuid)
         return self.authorise(chain)
 
+    async def chain_by_uuid(
+        self, workspace_uuid: str, chain_uuid: str, permission: Permission | None = None
+    ) -> Chain:
+        """Like `chain`, for routes that name a workspace and its chain by their UUIDs."""
+        chain = await self.runtime.directory.by_uuid(self.caller, workspace_uuid, chain_uuid)
+        if chain is None:
+            raise NoSuchUuid(chain_uuid)
+        return self.authorise(chain, permission)
+
     def authorise(self, chain: Chain, permission: Permission | None = None) -> Chain:
         """Check a chain that the directory found for this caller."""
         permission = permission or self.operation.permission

@@ -2,7 +2,8 @@
 
 import difflib
 import unicodedata
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from ian_common.log.reader import ChainLog
 from ian_common.log.rows import open_record
 from ian_common.platform import Platform
 from ian_common.sealing import Key
-from ian_memory.chains.rules import ChainSettings
+from ian_memory.chains.rules import ChainSettings, chain_exists
 
 _NAME = regex.compile(r"\w[\w.:@+-]{0,127}")
 _SEALED_NAME = b"chain name"
@@ -86,30 +87,54 @@ class Directory:
             if (chain := chains[chain_id]) and caller.reaches(chain.workspace_id, chain.id)
         }
 
+    async def by_uuid(self, caller: Caller, workspace_uuid: str, chain_uuid: str) -> Chain | None:
+        async def load() -> Chain | None:
+            return next(iter(await self._select(f"uuid = $1 AND {_VISIBLE}", chain_uuid)), None)
+
+        chain = await self._cache.get((Chain, chain_uuid), load)
+        if chain is None or not caller.reaches(chain.workspace_id, chain.id):
+            return None
+        return chain if caller.grants[chain.workspace_id].workspace_uuid == workspace_uuid else None
+
+    async def forks_of(self, chain: Chain) -> list[Chain]:
+        """Forks of forks too, oldest first. They have not been checked against any caller."""
+        return await self._select(
+            f"{_VISIBLE} AND id IN (WITH RECURSIVE forks AS ("
+            "    SELECT id FROM chains WHERE forked_from = $1"
+            "    UNION SELECT chains.id FROM chains JOIN forks ON forked_from = forks.id"
+            ") SELECT id FROM forks) ORDER BY id",
+            chain.id,
+        )
+
     async def reserve(self, caller: Caller, chain_key: str) -> Chain:
         """Take a name in the caller's workspace. Racing callers get the same chain."""
-        grants, name = _split(caller, chain_key)
-        if not grants:
-            raise NotFound("No such workspace is within this key's reach.", field="chain_key")
-        if not _NAME.fullmatch(name):
-            raise Invalid(
-                "chain_key: use up to 128 letters, digits and _ . : @ + -, as in my-project",
-                field="chain_key",
-            )
-        workspace_id = grants[0].workspace_id
-        caller.require_in(workspace_id, CREATE_CHAINS)
-        uuid, key, name_tag = new_uuid(), Key.generate(), self._name_tag(name)
-        await self._pool.execute(
-            "INSERT INTO chains (uuid, wrapped_key, workspace_id, name_tag, sealed_name)"
-            " VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-            uuid,
-            self._keyring.wrap(key, uuid),
-            workspace_id,
-            name_tag,
-            key.seal(name.encode(), _SEALED_NAME),
-        )
+        workspace_id, name = _place_for(caller, chain_key)
+        name_tag = self._name_tag(name)
+        await self._insert(workspace_id, name, name_tag)
         (chain,) = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
         return chain
+
+    @asynccontextmanager
+    async def hidden(
+        self, caller: Caller, chain_key: str, forked_from: Chain | None = None
+    ) -> AsyncIterator[Chain]:
+        """A new chain that nobody can find until the block ends, and that is deleted if it fails.
+
+        Raises `Conflict`, before or after the block, if a chain of this name exists.
+        """
+        workspace_id, name = _place_for(caller, chain_key)
+        address = (workspace_id, self._name_tag(name))
+        if await self._select(f"workspace_id = $1 AND name_tag = $2 AND {_VISIBLE}", *address):
+            raise chain_exists()
+        uuid = await self._insert(workspace_id, name, None, forked_from.id if forked_from else None)
+        try:
+            (chain,) = await self._select("uuid = $1", uuid)
+            yield chain
+            await self._place(chain.id, *address)
+        finally:
+            await self._pool.execute(
+                "DELETE FROM chains WHERE uuid = $1 AND name_tag IS NULL", uuid
+            )
 
     async def similar_names(self, caller: Caller, chain_key: str) -> list[str]:
         wanted = _split(caller, chain_key)[1]
@@ -145,6 +170,42 @@ class Directory:
             )
         return found[0] if found else None
 
+    async def _insert(
+        self, workspace_id: int, name: str, name_tag: bytes | None, forked_from: int | None = None
+    ) -> str:
+        uuid, key = new_uuid(), Key.generate()
+        await self._pool.execute(
+            "INSERT INTO chains"
+            " (uuid, wrapped_key, workspace_id, name_tag, sealed_name, forked_from)"
+            " VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING",
+            uuid,
+            self._keyring.wrap(key, uuid),
+            workspace_id,
+            name_tag,
+            key.seal(name.encode(), _SEALED_NAME),
+            forked_from,
+        )
+        return uuid
+
+    async def _place(self, chain_id: int, workspace_id: int, name_tag: bytes) -> None:
+        """Give a chain its name in a workspace, in place of any unused reservation."""
+        try:
+            async with self._pool.acquire() as db, db.transaction():
+                await db.execute(
+                    "DELETE FROM chains WHERE workspace_id = $1 AND name_tag = $2 AND size = 0",
+                    workspace_id,
+                    name_tag,
+                )
+                await db.execute(
+                    "UPDATE chains SET workspace_id = $2, name_tag = $3 WHERE id = $1",
+                    chain_id,
+                    workspace_id,
+                    name_tag,
+                )
+        except asyncpg.UniqueViolationError:
+            raise chain_exists() from None
+        self._cache.forget()
+
     def _name_tag(self, name: str) -> bytes:
         return self._keyring.server.tag("chain", name)
 
@@ -172,7 +233,7 @@ class Directory:
             created_at=clock.from_datetime(row["created_at"]),
             settings=settings,
             exists=row["size"] > 0,
-            log=ChainLog(self._pool, row["id"], key),
+            log=ChainLog(self._pool, row["id"], key, row["uuid"]),
         )
 
 
@@ -181,6 +242,21 @@ def qualified_name(caller: Caller, chain: Chain) -> str:
     key = caller.grants[chain.workspace_id].workspace_key
     is_unique = sum(grant.workspace_key == key for grant in caller.grants.values()) == 1
     return f"{key if is_unique else chain.workspace_id}/{chain.name}"
+
+
+def _place_for(caller: Caller, chain_key: str) -> tuple[int, str]:
+    """The workspace and the name of a chain that the caller may create."""
+    caller.require(CREATE_CHAINS)
+    grants, name = _split(caller, chain_key)
+    if not grants:
+        raise NotFound("No such workspace is within this key's reach.", field="chain_key")
+    if not _NAME.fullmatch(name):
+        raise Invalid(
+            "chain_key: use up to 128 letters, digits and _ . : @ + -, as in my-project",
+            field="chain_key",
+        )
+    caller.require_in(grants[0].workspace_id, CREATE_CHAINS)
+    return grants[0].workspace_id, name
 
 
 def _split(caller: Caller, chain_key: str) -> tuple[list[Grant], str]:

@@ -1,0 +1,1 @@
+"""Connectors: keys that come with tools, chains, defaults and instructions."""

@@ -9,9 +9,10 @@ from typing import Any
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ian_ingest_api.routes import Routes
+from ian_ingest_api.streaming import respond_with_stream
 from ian_memory.api.call import Origin
 from ian_memory.api.http import HttpRequest, respond, respond_with_failure
-from ian_memory.api.models import Input, Output, Text, field_shapes
+from ian_memory.api.models import Input, Output, Stream, Text, field_shapes
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
 from ian_memory.catalogue import OPERATIONS
@@ -34,6 +35,8 @@ class Endpoint:
             return await respond_with_failure(send, error, origin.reply_headers)
         if output is None:
             return await self._otherwise(scope, receive, send)
+        if isinstance(output, Stream):
+            return await respond_with_stream(scope, receive, send, output, origin.reply_headers)
         return await _reply(send, output, origin.reply_headers)
 
     async def _run(

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from ian_memory.api.failures import Failure
-from ian_memory.api.models import Text
+from ian_memory.api.models import Stream, Text
 from ian_memory.api.operation import Operation
 from ian_memory.server.operations import VERSION
 
@@ -75,17 +75,18 @@ def _request(operation: Operation, schema: _Schema) -> _Schema:
 
 
 def _responses(outputs: dict[Any, _Schema]) -> _Schema:
-    if Text in outputs:
-        return {
-            "200": {"description": "Text.", "content": {"text/*": {"schema": {"type": "string"}}}}
-        }
     by_status = defaultdict(list)
     for output, ref in outputs.items():
-        by_status["201" if output.creates else "200"].append(ref)
-    return {
+        if output not in (Text, Stream):
+            by_status["201" if output.creates else "200"].append(ref)
+    responses = {
         status: _json("Success.", refs[0] if len(refs) == 1 else {"anyOf": refs})
         for status, refs in by_status.items()
     }
+    if Text in outputs or Stream in outputs:
+        content = responses.setdefault("200", {"description": "Success.", "content": {}})["content"]
+        content["*/*" if Stream in outputs else "text/*"] = {"schema": {"type": "string"}}
+    return responses
 
 
 def _json(description: str, schema: _Schema) -> _Schema:

@@ -13,7 +13,7 @@ from ian_memory.api.failures import failure
 MAX_BODY_BYTES = 8 * 2**20
 
 # Keys may travel in URLs, and replies hold memories: neither may reach a cache or a Referer.
-_ALWAYS = [
+ALWAYS_SENT = [
     (b"cache-control", b"no-store"),
     (b"referrer-policy", b"no-referrer"),
     (b"x-content-type-options", b"nosniff"),
@@ -79,7 +79,7 @@ class HttpRequest:
 async def respond(
     send: Send, status: int, body: bytes, content_type: bytes, headers: Mapping[str, str]
 ) -> None:
-    raw = [(b"content-type", content_type), (b"content-length", b"%d" % len(body)), *_ALWAYS]
+    raw = [(b"content-type", content_type), (b"content-length", b"%d" % len(body)), *ALWAYS_SENT]
     for name, value in headers.items():
         raw.append((name.encode(), value.encode()))
     await send({"type": "http.response.start", "status": status, "headers": raw})

@@ -3,9 +3,10 @@
 import contextlib
 import difflib
 import json
+import math
 import re
 import types
-from collections.abc import Iterable
+from collections.abc import AsyncGenerator, Iterable
 from datetime import date, datetime
 from functools import cache
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Union, get_args, get_origin
@@ -18,10 +19,12 @@ from pydantic import (
     ConfigDict,
     Field,
     PlainSerializer,
+    SkipValidation,
     StringConstraints,
     WithJsonSchema,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import PydanticCustomError
 
 from ian_common import clock
@@ -29,6 +32,8 @@ from ian_common import clock
 MAX_TEXT_CHARACTERS = 256 * 1024
 MAX_LIST_ITEMS = 100
 MAX_PAGE = 100
+MAX_JSON_DEPTH = 16
+MAX_JSON_BYTES = 64 * 1024
 
 
 class Input(BaseModel):
@@ -130,6 +135,22 @@ class Text(Output):
     """Set when the text was cut short."""
 
 
+class Stream(Output):
+    """A reply that is sent as it is made. Refuse before returning one: its status is 200.
+
+    As server-sent events, each part is one event, named by its `event` field if it has one. With
+    any other media type, strings are sent as they are and models as lines of JSON.
+    """
+
+    parts: SkipJsonSchema[SkipValidation[AsyncGenerator[Output | str]]] = Field(exclude=True)
+    """Closed when the client goes away."""
+    media_type: str = "text/event-stream"
+    filename: str | None = None
+    """Makes a browser save the reply."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+
 _RELATIVE = re.compile(r"([0-9]{1,4}) ?([mhdw])")
 _UNITS = {"m": clock.MINUTE, "h": clock.HOUR, "d": clock.DAY, "w": 7 * clock.DAY}
 
@@ -166,6 +187,34 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _storable(document: dict[str, Any]) -> dict[str, Any]:
+    """Walks a level at a time, and stops as soon as a limit is passed."""
+    too_large = ValueError(f"this is over {MAX_JSON_BYTES // 1024} KiB as JSON")
+    level: list[Any] = [document]
+    depth = seen = 0
+    while level:
+        depth, seen, inner = depth + 1, seen + len(level), list[Any]()
+        if seen > MAX_JSON_BYTES:
+            raise too_large
+        for value in level:
+            if isinstance(value, dict | list):
+                if depth > MAX_JSON_DEPTH:
+                    raise ValueError(f"this is nested more than {MAX_JSON_DEPTH} deep")
+                inner += value.values() if isinstance(value, dict) else value
+            elif isinstance(value, float) and not math.isfinite(value):
+                raise ValueError("numbers must be finite")
+            elif isinstance(value, int) and not -(2**63) <= value < 2**63:
+                raise ValueError("whole numbers must fit in 64 bits. Send larger ones as strings")
+        level = inner
+    try:
+        encoded = json.dumps(document, ensure_ascii=False, separators=(",", ":")).encode()
+    except UnicodeEncodeError:
+        raise ValueError("this holds half of a surrogate pair, which is not text") from None
+    if len(encoded) > MAX_JSON_BYTES:
+        raise too_large
+    return document
+
+
 _TIME_SCHEMA = WithJsonSchema({"type": "string", "examples": ["2026-03-21T14:30:00Z", "3d"]})
 When = Annotated[int, BeforeValidator(lambda value: _parse_time(value)), _TIME_SCHEMA]
 Until = Annotated[int, BeforeValidator(lambda value: _parse_time(value, True)), _TIME_SCHEMA]
@@ -186,6 +235,8 @@ Query = Annotated[str, StringConstraints(max_length=16 * 1024)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
 PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Field(ge=0, lt=2**31)]
+JsonObject = Annotated[dict[str, Any], AfterValidator(_storable)]
+"""Free-form JSON that is safe to store and to send back."""
 
 
 class InChain(Input):

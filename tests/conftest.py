@@ -92,7 +92,7 @@ def postgres_url(tmp_path_factory):
 
 
 @pytest.fixture
-async def platform(postgres_url):
+async def platform(postgres_url, tmp_path):
     """For tests of one service's inside, with no server around it."""
-    async with new_platform(postgres_url) as platform:
+    async with new_platform(postgres_url, tmp_path) as platform:
         yield platform

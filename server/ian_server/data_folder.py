@@ -1,12 +1,12 @@
 """The folder in which embedded mode keeps everything."""
 
 import fcntl
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ian_common.durable_files import write_durably
 from ian_common.errors import CannotStart
 from ian_common.keyring import format_master_key, parse_master_key
 from ian_common.sealing import Key
@@ -23,6 +23,10 @@ class DataFolder:
     @property
     def postgres(self) -> Path:
         return self.path / "postgres"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -56,19 +60,3 @@ class DataFolder:
         key = Key.generate()
         write_durably(file, (format_master_key(key) + "\n").encode())
         return key
-
-
-def write_durably(file: Path, content: bytes) -> None:
-    """Replace a private file, whole or not at all, and survive a power cut."""
-    unfinished = file.with_suffix(".unfinished")
-    unfinished.touch(mode=0o600)
-    with unfinished.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    unfinished.replace(file)
-    folder = os.open(file.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)

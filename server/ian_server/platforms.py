@@ -8,6 +8,8 @@ from pydantic import SecretStr
 from ian_common import database
 from ian_common.access_cache import AccessCache
 from ian_common.bus.local import LocalBus
+from ian_common.checkpoints.notary import Notary
+from ian_common.checkpoints.witness import FileWitness
 from ian_common.errors import CannotStart
 from ian_common.keyring import is_keyed, open_keyring, parse_master_key
 from ian_common.platform import Platform
@@ -37,7 +39,8 @@ async def embedded(
         cache = AccessCache(url)
         await stack.enter_async_context(repeating(cache.listen))
         settings = settings.model_copy(update={"database_url": SecretStr(url)})
-        yield Platform(settings, pool, keyring, LocalBus(), cache)
+        notary = Notary(pool, keyring.server, FileWitness(folder.checkpoints))
+        yield Platform(settings, pool, keyring, LocalBus(), cache, notary)
 
 
 @asynccontextmanager
@@ -46,6 +49,7 @@ async def cluster(settings: Settings) -> AsyncIterator[Platform]:
     from ian_common.bus.kafka import KafkaBus
     from ian_common.bus.parcels import Parcels
     from ian_common.bus.topics import KafkaSettings, connected_broker
+    from ian_common.checkpoints.kafka_witness import KafkaWitness
 
     kafka, master = KafkaSettings.load(), _master_key(settings)
     if master is None:
@@ -60,7 +64,8 @@ async def cluster(settings: Settings) -> AsyncIterator[Platform]:
         keyring, cache = await open_keyring(pool, master), AccessCache(url)
         async with connected_broker(kafka) as broker, repeating(cache.listen):
             bus = KafkaBus(broker, kafka, Parcels(pool, keyring.server))
-            yield Platform(settings, pool, keyring, bus, cache)
+            notary = Notary(pool, keyring.server, KafkaWitness(broker, kafka))
+            yield Platform(settings, pool, keyring, bus, cache, notary)
 
 
 def _master_key(settings: Settings) -> Key | None:

@@ -5,6 +5,8 @@ from contextlib import asynccontextmanager
 from ian_common import database
 from ian_common.access_cache import AccessCache
 from ian_common.bus.local import LocalBus
+from ian_common.checkpoints.notary import Notary
+from ian_common.checkpoints.witness import FileWitness
 from ian_common.ids import new_uuid
 from ian_common.keyring import open_keyring
 from ian_common.log.reader import ChainLog
@@ -15,11 +17,13 @@ from tests.support.servers import new_database
 
 
 @asynccontextmanager
-async def new_platform(server_url):
+async def new_platform(server_url, folder):
     url = new_database(server_url)
     async with database.connect(url) as pool:
         keyring = await open_keyring(pool, Key.generate())
-        yield Platform(Settings(database_url=url), pool, keyring, LocalBus(), AccessCache(url))
+        notary = Notary(pool, keyring.server, FileWitness(folder / "checkpoints"))
+        settings = Settings(database_url=url)
+        yield Platform(settings, pool, keyring, LocalBus(), AccessCache(url), notary)
 
 
 async def new_log(platform):

@@ -75,3 +75,11 @@ class Process:
 
     def kill(self):
         self.stop(signal.SIGKILL)
+
+
+def outside_data(name):
+    """A public data set, which is not part of the project."""
+    file = Path(os.environ.get("IANAGENTS_TEST_DATA", ""), name)
+    if not file.is_file():
+        missing(f"Set IANAGENTS_TEST_DATA to a folder that holds {name}.")
+    return file

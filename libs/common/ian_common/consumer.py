@@ -33,8 +33,10 @@ class Consumer(Protocol):
 
 
 @asynccontextmanager
-async def consuming(platform: Platform, consumer: Consumer) -> AsyncIterator[None]:
-    loop = _ConsumerLoop(platform, consumer)
+async def consuming(
+    platform: Platform, consumer: Consumer, gather_seconds: float = _GATHER_SECONDS
+) -> AsyncIterator[None]:
+    loop = _ConsumerLoop(platform, consumer, gather_seconds)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(platform.bus.following(consumer.name, loop.wake))
         if pause := platform.settings.sweep_seconds:
@@ -51,7 +53,8 @@ class _Overtaken(Exception):
 
 
 class _ConsumerLoop:
-    def __init__(self, platform: Platform, consumer: Consumer) -> None:
+    def __init__(self, platform: Platform, consumer: Consumer, gather_seconds: float) -> None:
+        self._gather_seconds = gather_seconds
         self._platform = platform
         self._consumer = consumer
         self._queue: asyncio.Queue[int] = asyncio.Queue()
@@ -63,7 +66,7 @@ class _ConsumerLoop:
         self._woken.add(chain_id)
         if chain_id not in self._in_hand:
             self._in_hand.add(chain_id)
-            self._queue_after(_GATHER_SECONDS, chain_id)
+            self._queue_after(self._gather_seconds, chain_id)
 
     async def sweep(self) -> None:
         behind = await self._platform.pool.fetch(
@@ -93,7 +96,7 @@ class _ConsumerLoop:
         if not caught_up:
             self._queue.put_nowait(chain_id)
         elif chain_id in self._woken:
-            self._queue_after(_GATHER_SECONDS, chain_id)
+            self._queue_after(self._gather_seconds, chain_id)
         else:
             self._in_hand.remove(chain_id)
 

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 from ian_common.database import OUTAGES
+from ian_common.errors import Refusal
 
 logger = logging.getLogger(__name__)
 
@@ -35,8 +36,10 @@ async def repeating(step: Callable[[], Awaitable[object]], pause: float = 0) -> 
 
 
 def log_failure(what: str, error: Exception) -> None:
-    """An outage gets one line. Anything else is a bug, and gets its traceback."""
-    if isinstance(error, OUTAGES):
-        logger.warning("%s failed: %r", what, error)
+    """An outage or a refusal gets one line. Anything else is a bug, and gets its traceback."""
+    if isinstance(error, (*OUTAGES, Refusal)):
+        logger.warning(
+            "%s failed: %s", what, error.code if isinstance(error, Refusal) else repr(error)
+        )
     else:
         logger.error("%s failed", what, exc_info=error)

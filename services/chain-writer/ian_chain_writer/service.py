@@ -5,8 +5,9 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 import ian_memory.catalogue  # noqa: F401 - defines every command and event
-from ian_chain_writer import receipts
+from ian_chain_writer import receipts, signing
 from ian_chain_writer.writer import Writer
+from ian_common.consumer import consuming
 from ian_common.platform import Platform
 from ian_common.tasks import repeating
 
@@ -16,6 +17,7 @@ async def running(platform: Platform) -> AsyncIterator[None]:
     writer = Writer(platform.pool, platform.keyring)
     async with (
         platform.bus.serving(writer.write),
+        consuming(platform, signing.Checkpoints(platform.notary), signing.GATHER_SECONDS),
         repeating(partial(receipts.clear_old, platform.pool), pause=3600),
     ):
         yield

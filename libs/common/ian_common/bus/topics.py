@@ -14,6 +14,7 @@ from ian_common.settings import FromEnvironment
 
 # The log is in Postgres. Kafka holds only what is in flight, and should not keep it.
 _BRIEF = {"retention.ms": str(10 * clock.MINUTE), "segment.ms": str(10 * clock.MINUTE)}
+_LATEST_PER_KEY = {"cleanup.policy": "compact", "segment.bytes": str(16 * 2**20)}
 
 
 class KafkaSettings(FromEnvironment):
@@ -44,15 +45,14 @@ async def connected_broker(settings: KafkaSettings) -> AsyncIterator[KafkaBroker
 
 
 async def _create_topics(broker: KafkaBroker, settings: KafkaSettings) -> None:
+    shapes = dict.fromkeys(
+        ("commands", "replies", "committed"), (settings.kafka_partitions, _BRIEF)
+    )
+    shapes["checkpoints"] = (1, _LATEST_PER_KEY)
     response = await broker.config.admin_client.create_topics(
         [
-            NewTopic(
-                settings.name(topic),
-                settings.kafka_partitions,
-                settings.kafka_replication,
-                topic_configs=_BRIEF,
-            )
-            for topic in ("commands", "replies", "committed")
+            NewTopic(settings.name(topic), partitions, settings.kafka_replication, None, config)
+            for topic, (partitions, config) in shapes.items()
         ]
     )
     for _, code, message in response.topic_errors:

@@ -11,8 +11,6 @@ from ian_common.log.state import R, Record, Slot
 from ian_common.sealing import Key
 from ianagents import proofs
 
-_SALT_BYTES = 16
-
 
 class Body(msgspec.Struct, array_like=True, gc=False):
     """What an event's seal holds. Erasing keeps only the commitment to the payload."""
@@ -59,8 +57,8 @@ class EventRow(NamedTuple):
 
 def new_body(event: Event) -> Body:
     skeleton, payload = events.encode(event)
-    salts = os.urandom(2 * _SALT_BYTES)
-    return Body(salts[:_SALT_BYTES], skeleton, salts[_SALT_BYTES:], payload)
+    salts = os.urandom(2 * proofs.SALT_BYTES)
+    return Body(salts[: proofs.SALT_BYTES], skeleton, salts[proofs.SALT_BYTES :], payload)
 
 
 def seal_event(key: Key, chain_id: int, event: Event, body: Body, prev_leaf: bytes) -> EventRow:

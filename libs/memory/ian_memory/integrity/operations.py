@@ -3,13 +3,22 @@ from dataclasses import replace
 from typing import Literal
 
 from ian_accounts.access import READ
+from ian_common.checkpoints.epochs import Epoch
 from ian_common.errors import Damaged
 from ian_common.log.reader import ChainLog
 from ian_memory.api.call import Call
-from ian_memory.api.models import InChain, Output
+from ian_memory.api.models import InChain, Instant, Output
 from ian_memory.api.operation import operation
 from ian_memory.api.runtime import Runtime
 from ian_memory.integrity.verifier import Break, Verifier
+
+
+class Restore(Output):
+    at: Instant
+    position: int
+    backed_up_at: Instant | None
+    size_before: int | None
+    """How many events had been signed before it. Any beyond `position` were lost."""
 
 
 class Verified(Output):
@@ -20,6 +29,8 @@ class Verified(Output):
     """How many of those thoughts have had their text erased."""
     size: int
     """Events checked."""
+    restored: Restore | None
+    """The chain's last restore from a backup."""
 
 
 class BrokenAt(Output):
@@ -41,21 +52,37 @@ class Broken(Output):
 async def verify(call: Call, request: InChain) -> Verified | Broken:
     """Check every event of a chain, and name the first that is not as it was written."""
     chain = await call.chain(request.chain_key)
-    verifier = Verifier(chain.log.key)
+    return await verify_log(call.runtime, chain.log, chain.name)
+
+
+async def verify_log(runtime: Runtime, log: ChainLog, chain_key: str) -> Verified | Broken:
+    verifier = Verifier(log.key, await runtime.platform.notary.witnessed(log.uuid))
     # One snapshot, so that writes and erasures made meanwhile raise no false alarm.
     async with (
-        call.runtime.part(_turns),
-        call.runtime.platform.pool.acquire() as db,
+        runtime.part(_turns),
+        runtime.platform.pool.acquire() as db,
         db.transaction(isolation="repeatable_read", readonly=True),
     ):
-        broken = await _walk(replace(chain.log, db=db), verifier)
+        broken = await _walk(replace(log, db=db), verifier)
     if broken:
-        return Broken(chain_key=chain.name, broken_at=BrokenAt(**broken._asdict()))
+        return Broken(chain_key=chain_key, broken_at=BrokenAt(**broken._asdict()))
     return Verified(
-        chain_key=chain.name,
+        chain_key=chain_key,
         total_thoughts=verifier.thoughts,
         erased=verifier.erased_thoughts,
         size=verifier.size,
+        restored=_restore(verifier.epoch),
+    )
+
+
+def _restore(epoch: Epoch) -> Restore | None:
+    if not epoch.number:
+        return None
+    return Restore(
+        at=epoch.number,
+        position=epoch.position,
+        backed_up_at=epoch.backed_up_at,
+        size_before=epoch.size_before,
     )
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ian_common.checkpoints.epochs import Epoch
+from ian_common.checkpoints.notary import TreeHead
 from ian_common.errors import Damaged
 from ian_common.log import events
 from ian_common.log.events import Erasure
@@ -25,8 +27,11 @@ class Break(NamedTuple):
 
 
 class Verifier:
-    def __init__(self, key: Key) -> None:
+    def __init__(self, key: Key, signed: TreeHead | None = None) -> None:
+        """`signed` is a checkpoint that the log must agree with, taken before the log was read."""
         self._key = key
+        self._signed = signed
+        self._frontier = proofs.Frontier()
         self.size = 0
         self.thoughts = 0
         self.erased_thoughts = 0
@@ -58,6 +63,8 @@ class Verifier:
         self._state.begin()
         evolve(self._state, event)
         self.size, self._leaf = self.size + 1, row.leaf
+        if self._signed and self.size <= self._signed.size:
+            self._frontier.append(row.leaf)
         return None
 
     def finish(self, size: int, records: Mapping[Slot, Record] | None) -> Break | None:
@@ -71,7 +78,29 @@ class Verifier:
             is_missing = position in self._without_payload
             return Break(position, "payload_missing" if is_missing else "erasure_undone")
         replayed = {slot: each for slot, each in self._state.loaded_records.items() if each}
-        return None if replayed == records else Break(size, "state_mismatch")
+        if replayed != records:
+            return Break(size, "state_mismatch")
+        return self._against_checkpoint()
+
+    @property
+    def epoch(self) -> Epoch:
+        return self._state.record(Epoch)
+
+    def _against_checkpoint(self) -> Break | None:
+        signed = self._signed
+        if signed is None or signed.epoch < self.epoch.number:
+            return None
+        if signed.epoch > self.epoch.number or signed.size > self.size:
+            return Break(self.size, "rolled_back")
+        if (root := self._frontier.root()) == signed.root:
+            return None
+        # The checkpoint keeps one hash for each perfect subtree: name the first that differs.
+        position = 0
+        for ours, theirs in zip(self._frontier.hashes, signed.frontier, strict=True):
+            if ours != theirs:
+                break
+            position += 1 << (signed.size - position).bit_length() - 1
+        return Break(position, "history_rewritten", None, None, signed.root.hex(), root.hex())
 
     def _check_thought(self, row: EventRow, event: ThoughtAppended) -> Break | None:
         if event.payload is None:

@@ -1,6 +1,12 @@
-"""The hashes that make a chain verifiable. The server and its auditors run this same code."""
+"""The hashes that make a chain verifiable."""
 
 from hashlib import sha256
+
+SALT_BYTES = 16
+
+
+class ProofError(Exception):
+    """Something does not check out. Do not trust what it was meant to prove."""
 
 
 def content_hash(content: str) -> str:
@@ -20,3 +26,7 @@ def commitment(salt: bytes, data: bytes) -> bytes:
 def leaf_hash(leaf: bytes) -> bytes:
     """The RFC 6962 hash of a Merkle leaf."""
     return sha256(b"\x00" + leaf).digest()
+
+
+def node_hash(left: bytes, right: bytes) -> bytes:
+    return sha256(b"\x01" + left + right).digest()

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Protocol, TypeAlias
 
+import asyncpg
+
 from ian_common.database import Connection
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.platform import Platform
@@ -84,7 +86,7 @@ class _ConsumerLoop:
             caught_up = await self._advance(chain_id)
         except ChainGone:
             caught_up = True
-        except _Overtaken:
+        except (_Overtaken, asyncpg.ForeignKeyViolationError):  # Something was just deleted.
             caught_up = False
         except Exception as error:
             log_failure(f"{self._consumer.name} on chain {chain_id}", error)

@@ -38,7 +38,7 @@ class ChainLog:
     db: Database
     chain_id: int
     key: Key
-    uuid: str = ""
+    uuid: str
 
     @classmethod
     async def open(cls, db: Database, keyring: Keyring, chain_id: int) -> Self:

@@ -1,9 +1,65 @@
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+"""Gives every event that offers text a vector, under the model that is set now."""
 
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import ian_memory.catalogue  # noqa: F401 - defines every event, and which of them offer text
+from ian_common.consumer import consuming
+from ian_common.log.reader import ChainLog
 from ian_common.platform import Platform
+from ian_common.tasks import repeating
+from ian_embedder.mirror import Mirror
+from ian_inference.embedding import ModelUnavailable
+from ian_inference.models import embedding_model
+from ian_memory.search import vectors
+from ian_memory.search.vector_search import qdrant
+
+_TENDING_SECONDS = 1
+
+
+class Embedder:
+    """Going over a range again embeds nothing twice, so that is also how Qdrant is rebuilt."""
+
+    name = vectors.CONSUMER
+
+    def __init__(self, platform: Platform, mirror: Mirror | None) -> None:
+        self._platform, self._mirror = platform, mirror
+        self._is_on = embedding_model() is not None
+        self.step = 64 if self._is_on else 2**62
+
+    async def consume(self, log: ChainLog, start: int, stop: int) -> None:
+        if not self._is_on:
+            return
+        try:
+            await vectors.fill(self._platform, log, stop)
+            if self._mirror:
+                await self._mirror.copy(log, start, stop)
+        except ModelUnavailable as error:
+            raise ConnectionError(error.message) from None
 
 
 @asynccontextmanager
 async def running(platform: Platform) -> AsyncIterator[None]:
-    yield
+    index = qdrant(platform)
+    mirror = Mirror(platform, index) if index else None
+    await _adopt_setup(platform, uses_qdrant=mirror is not None)
+    async with AsyncExitStack() as stack:
+        if mirror:
+            await stack.enter_async_context(repeating(mirror.tend, _TENDING_SECONDS))
+        await stack.enter_async_context(consuming(platform, Embedder(platform, mirror)))
+        yield
+
+
+async def _adopt_setup(platform: Platform, uses_qdrant: bool) -> None:
+    """After a change of model or index, start every chain again. Turning off discards nothing."""
+    async with platform.pool.acquire() as db, db.transaction():
+        has_changed = await db.fetchval(
+            "INSERT INTO embedder_setup AS setup VALUES (true, $1, $2, $2) ON CONFLICT (only_row)"
+            " DO UPDATE SET model = $1, uses_qdrant = $2, used_qdrant = setup.used_qdrant OR $2"
+            " WHERE (setup.model, setup.uses_qdrant) <> ($1, $2) RETURNING true",
+            vectors.model_id(),
+            uses_qdrant,
+        )
+        if has_changed and embedding_model() is not None:
+            await db.execute("DELETE FROM cursors WHERE consumer = $1", vectors.CONSUMER)
+            await db.execute("DELETE FROM vectors WHERE model <> $1", vectors.model_id())

@@ -45,6 +45,7 @@ class ThoughtIndex(View):
     """A thought's row is its `id` less one. An erased thought keeps an empty row."""
 
     follows = (ThoughtAppended, StatusChange, TagRenamed)
+    is_snapshotted = True
 
     def __init__(self) -> None:
         self.uuids: list[str] = []
@@ -52,6 +53,7 @@ class ThoughtIndex(View):
         self.keywords = KeywordIndex()
         self.labels: dict[LabelKind, dict[str, array[int]]] = defaultdict(dict)
         """The rows that carry each value of each kind of label."""
+        self.position = Column(np.int64)
         self.created_at = Column(np.int64)
         self.occurred_at = Column(np.int64)
         """When it happened, or else when it was saved."""
@@ -129,6 +131,7 @@ class ThoughtIndex(View):
             label("session", (text.session_id,) if text.session_id else ())
             label("tag", text.tags)
             label("concept", text.concepts)
+        self.position.append(event.position)
         self.created_at.append(event.at)
         self.occurred_at.append(event.at if event.occurred_at is None else event.occurred_at)
         self.said_at.append(event.at)

@@ -1,0 +1,31 @@
+"""Compares a query with a text token by token, which keeps what one vector averages away.
+
+A text's tokens are stored as their signs: one bit for each dimension.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ian_inference.embedding import Vectors, unit
+
+
+def centred(tokens: Vectors) -> Vectors:
+    """What sets each token apart from the rest of its text."""
+    return unit(tokens - tokens.mean(axis=0))
+
+
+def signs_of(tokens: Vectors) -> bytes:
+    return np.packbits(tokens > 0, axis=1).tobytes()
+
+
+def best_matches(query_tokens: Vectors, texts: Sequence[bytes]) -> Vectors:
+    """For each text, how well its closest token matches each of the query's. None may be empty."""
+    dimensions = query_tokens.shape[1]
+    width = -(-dimensions // 8)
+    packed = np.frombuffer(b"".join(texts), np.uint8).reshape(-1, width)
+    bits = np.unpackbits(packed, axis=1, count=dimensions).astype(np.float32)
+    cosines = (2 * (bits @ query_tokens.T) - query_tokens.sum(axis=1)) / dimensions**0.5
+    starts = np.cumsum([0, *(len(text) // width for text in texts[:-1])])
+    best: Vectors = np.maximum.reduceat(cosines, starts)
+    return best

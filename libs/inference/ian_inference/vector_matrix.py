@@ -1,0 +1,100 @@
+"""Exact cosine search over one chain's vectors, at a byte for each dimension."""
+
+from array import array
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_inference.embedding import Embedding, Vectors, quantised
+from ian_inference.sessions import open_session
+
+_BLOCK = 8192
+# A query is shifted into seven unsigned bits, so that no sum of two products can saturate.
+_QUERY_RANGE = 63
+
+
+class Matches(NamedTuple):
+    """Best first."""
+
+    positions: NDArray[np.int64]
+    similarities: Vectors
+
+
+NO_MATCHES = Matches(np.empty(0, np.int64), np.empty(0, np.float32))
+
+
+class VectorMatrix:
+    """A passage is a column. Blocks of columns let it grow without copying or much slack."""
+
+    def __init__(self) -> None:
+        self._blocks: list[NDArray[np.int8]] = []
+        self._positions = array("q")
+        self._norms = array("f")
+        self._sums = array("i")
+
+    @property
+    def next_position(self) -> int:
+        return self._positions[-1] + 1 if self._positions else 0
+
+    def nbytes(self) -> int:
+        return sum(block.nbytes for block in self._blocks) + 16 * len(self._positions)
+
+    def add(self, position: int, embedding: Embedding) -> None:
+        """Positions must rise."""
+        for passage in embedding.passages:
+            column = len(self._positions) % _BLOCK
+            if column == 0:
+                self._blocks.append(np.zeros((len(passage), 16), np.int8))
+            elif column == self._blocks[-1].shape[1]:
+                self._blocks[-1] = np.pad(self._blocks[-1], ((0, 0), (0, column)))
+            self._blocks[-1][:, column] = passage
+            wide = passage.astype(np.int32)
+            self._positions.append(position)
+            self._norms.append(max(wide @ wide, 1) ** 0.5)
+            self._sums.append(wide.sum())
+
+    def nearest(self, vector: Vectors, allowed: NDArray[np.bool_], count: int) -> Matches:
+        """Among the positions that `allowed` marks. A text is as near as its nearest passage."""
+        positions = np.frombuffer(self._positions, np.int64)
+        positions = positions[: np.searchsorted(positions, len(allowed))]
+        columns = np.flatnonzero(allowed[positions])
+        if not len(columns):
+            return NO_MATCHES
+        positions, cosines = positions[columns], self._cosines(vector)[columns]
+        starts_text = np.concatenate([[True], positions[1:] != positions[:-1]])
+        if not starts_text.all():
+            starts = np.flatnonzero(starts_text)
+            positions, cosines = positions[starts], np.maximum.reduceat(cosines, starts)
+        best = np.argpartition(cosines, -min(count, len(cosines)))[-count:]
+        best = best[np.lexsort((best, cosines[best]))[::-1]]
+        return Matches(positions[best], cosines[best])
+
+    def _cosines(self, vector: Vectors) -> Vectors:
+        query = quantised(vector, _QUERY_RANGE)
+        shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
+        products = np.concatenate(
+            [_multiplier().run(None, {"row": shifted, "block": each})[0][0] for each in self._blocks]
+        )[: len(self._positions)]
+        products -= _QUERY_RANGE * np.frombuffer(self._sums, np.int32)
+        norms = np.frombuffer(self._norms, np.float32) * max(float(np.linalg.norm(query)), 1)
+        return products.astype(np.float32) / norms
+
+
+@cache
+def _multiplier() -> Any:
+    """Several times quicker than numpy, which has no fast product of bytes."""
+    from onnx import parser
+
+    graph = parser.parse_model(
+        '<ir_version: 9, opset_import: ["" : 20]>'
+        "multiply (uint8[1, K] row, int8[K, N] block) => (int32[1, N] products)"
+        "{ products = MatMulInteger(row, block) }"
+    )
+    return open_session(graph.SerializeToString())
+
+
+def warm_up() -> None:
+    """Does the slow imports of a first search. Call it off the event loop."""
+    _multiplier()

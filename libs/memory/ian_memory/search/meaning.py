@@ -1,0 +1,108 @@
+"""Similarity by meaning, for any feature. With no model to hand, nothing is similar."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_inference.embedding import ModelUnavailable, Profile, Vectors
+from ian_inference.embedding import Probe as Probe
+from ian_inference.models import embedding_model
+from ian_inference.vector_matrix import NO_MATCHES, Matches
+from ian_memory.api.call import Call
+from ian_memory.chains.directory import Chain
+from ian_memory.search import vectors
+from ian_memory.search.embeddable import THOUGHTS, EmbeddedSubjects
+from ian_memory.search.vector_search import vector_search
+from ian_memory.search.view import Mask, Rows, ThoughtIndex
+
+
+def turned_off() -> ModelUnavailable:
+    return ModelUnavailable(
+        "Search by meaning is turned off. Set IANAGENTS_EMBEDDING_MODEL on the server.",
+        retry_after=3600,
+    )
+
+
+def profile() -> Profile:
+    model = embedding_model()
+    return model.profile if model else Profile()
+
+
+async def required_probe(call: Call, chain: Chain, query: str, key: str | None = None) -> Probe:
+    """Raises `ModelUnavailable`, which says what is missing."""
+    model = embedding_model()
+    if model is None:
+        raise turned_off()
+    return await model.probe(query, key or await vectors.owners_key(call.runtime.platform, chain.id))
+
+
+async def probe(call: Call, chain: Chain, query: str) -> Probe | None:
+    try:
+        return await required_probe(call, chain, query) if query.strip() else None
+    except ModelUnavailable:
+        return None
+
+
+async def probe_of(call: Call, chain: Chain, space: str, uuid: str) -> Probe | None:
+    """A subject's own vector, for finding its neighbours."""
+    if embedding_model() is None:
+        return None
+    if space == THOUGHTS:
+        index = await call.view(chain, ThoughtIndex)
+        position = int(index.position.values[index.rows[uuid]]) if uuid in index.rows else None
+    else:
+        position = (await call.view(chain, EmbeddedSubjects)).spaces[space].get(uuid)
+    if position is None:
+        return None
+    embedding = (await vectors.read_vectors(chain.log, position, position + 1)).get(position)
+    return Probe(embedding.vector) if embedding else None
+
+
+async def nearest_thoughts(
+    call: Call, chain: Chain, probe: Probe, index: ThoughtIndex, mask: Mask, limit: int
+) -> tuple[Rows, Vectors]:
+    """Rows of `mask` and their cosines, best first, however far. Raises `ModelUnavailable`."""
+    allowed = index.position.values[: len(mask)][mask]
+    positions, cosines = await _nearest(call, chain, probe, allowed, limit)
+    return np.searchsorted(index.position.values, positions), cosines
+
+
+async def similar_thoughts(
+    call: Call, chain: Chain, probe: Probe | None, index: ThoughtIndex, mask: Mask, limit: int
+) -> dict[int, float]:
+    """The related rows of `mask` and their cosines, best first."""
+    try:
+        return _related(*await nearest_thoughts(call, chain, probe, index, mask, limit)) if probe else {}
+    except ModelUnavailable:
+        return {}
+
+
+async def similar_subjects(
+    call: Call, chain: Chain, probe: Probe | None, space: str, among: Collection[str], limit: int
+) -> dict[str, float]:
+    """The related UUIDs of `among` and their cosines, best first."""
+    if probe is None or not among:
+        return {}
+    latest = (await call.view(chain, EmbeddedSubjects)).spaces[space]
+    uuids = {latest[uuid]: uuid for uuid in among if uuid in latest}
+    try:
+        matches = await _nearest(call, chain, probe, np.fromiter(uuids, np.int64), limit)
+    except ModelUnavailable:
+        return {}
+    return {uuids[position]: cosine for position, cosine in _related(*matches).items()}
+
+
+async def _nearest(
+    call: Call, chain: Chain, probe: Probe, positions: NDArray[np.int64], limit: int
+) -> Matches:
+    if not len(positions):
+        return NO_MATCHES
+    allowed = np.zeros(positions.max() + 1, np.bool_)
+    allowed[positions] = True
+    return await call.runtime.part(vector_search).nearest(chain.log, probe.vector, allowed, limit)
+
+
+def _related(keys: NDArray[np.int64], cosines: Vectors) -> dict[int, float]:
+    kept = cosines >= profile().related
+    return dict(zip(keys[kept].tolist(), cosines[kept].clip(0, 1).tolist(), strict=True))

@@ -1,0 +1,105 @@
+"""Finds a chain's nearest vectors: exactly, in memory, or in Qdrant where one is set."""
+
+import asyncio
+from functools import cache
+from typing import TYPE_CHECKING, Protocol
+
+from pydantic import Field, SecretStr
+
+from ian_common.log.events import Event
+from ian_common.log.reader import PAGE, ChainLog
+from ian_common.platform import Platform
+from ian_common.settings import FromEnvironment
+from ian_inference import vector_matrix
+from ian_inference.embedding import Vectors
+from ian_inference.vector_matrix import NO_MATCHES, Matches, VectorMatrix
+from ian_memory.api.runtime import Runtime
+from ian_memory.search import vectors
+from ian_memory.search.view import Mask
+from ian_memory.views.cache import ViewCache
+from ian_memory.views.view import View
+
+if TYPE_CHECKING:
+    from ian_inference.qdrant_index import QdrantIndex
+
+
+class QdrantSettings(FromEnvironment):
+    qdrant_url: str | None = Field(None, pattern=r"^(https?://[^/\s]+|:memory:$)")
+    qdrant_api_key: SecretStr | None = None
+
+
+_SETTINGS = QdrantSettings.load()
+
+
+class VectorSearch(Protocol):
+    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
+        """The best `count` of the positions that `allowed` marks. Raises `ModelUnavailable`."""
+
+
+class _ChainVectors(View):
+    """Follows the stored vectors, which come a little after the log."""
+
+    follows = ()
+
+    def __init__(self) -> None:
+        self.matrix = VectorMatrix()
+        self._lock = asyncio.Lock()
+
+    def apply(self, event: Event) -> None: ...
+
+    async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
+        if start == 0:
+            await asyncio.to_thread(vector_matrix.warm_up)
+        await self.refresh(log)
+
+    def nbytes(self) -> int:
+        return 1024 + self.matrix.nbytes()
+
+    async def refresh(self, log: ChainLog) -> None:
+        async with self._lock:
+            stop = await vectors.first_unstored(log)
+            for start in range(self.matrix.next_position, stop, PAGE):
+                page = await vectors.read_vectors(log, start, min(start + PAGE, stop))
+                for position, embedding in page.items():
+                    self.matrix.add(position, embedding)
+
+
+class ExactSearch:
+    def __init__(self, views: ViewCache) -> None:
+        self._views = views
+
+    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
+        view = await self._views.get(log, _ChainVectors)
+        if view.matrix.next_position < len(allowed):
+            await view.refresh(log)
+        return view.matrix.nearest(vector, allowed, count)
+
+
+class QdrantSearch:
+    def __init__(self, index: "QdrantIndex") -> None:
+        self._index = index
+
+    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
+        if not allowed.any() or not await vectors.first_unstored(log):
+            return NO_MATCHES
+        return await self._index.nearest(log.chain_id, vector, allowed, count)
+
+
+def vector_search(runtime: Runtime) -> VectorSearch:
+    index = qdrant(runtime.platform)
+    return QdrantSearch(index) if index else ExactSearch(runtime.views)
+
+
+def qdrant(platform: Platform) -> "QdrantIndex | None":
+    """The process's one client, if a Qdrant is set."""
+    if _SETTINGS.qdrant_url is None:
+        return None
+    return _connect(_SETTINGS.qdrant_url, platform.keyring.server.tag("qdrant", "").hex()[:12])
+
+
+@cache
+def _connect(url: str, installation: str) -> "QdrantIndex":
+    from ian_inference.qdrant_index import QdrantIndex
+
+    key = _SETTINGS.qdrant_api_key
+    return QdrantIndex(url, key.get_secret_value() if key else None, installation, vectors.model_id())

@@ -1,0 +1,139 @@
+"""Embeddings as Postgres keeps them: sealed, and erased with the payload that they came from."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from hashlib import sha256
+
+import asyncpg
+import msgspec
+import numpy as np
+
+from ian_accounts.users import Users
+from ian_common.log.reader import ChainGone, ChainLog
+from ian_common.platform import Platform
+from ian_inference.embedding import Embedding
+from ian_inference.models import embedding_model
+from ian_memory.search.embeddable import texts_between
+
+CONSUMER = "embedder"
+
+_OURS = "FROM vectors WHERE chain_id = $1 AND model = $2"
+_byte_strings = msgspec.msgpack.Decoder(list[bytes])
+
+
+class _Erased(Exception):
+    pass
+
+
+@cache
+def model_id() -> str:
+    """Stands for the model in Postgres and Qdrant."""
+    model = embedding_model()
+    return sha256(model.name.encode()).hexdigest()[:12] if model else "off"
+
+
+async def embedded_through(log: ChainLog) -> int:
+    """Every event before this position has its vector, if it is to have one."""
+    return (await log.cursors()).get(CONSUMER, 0)
+
+
+async def first_unstored(log: ChainLog) -> int:
+    """The position after the chain's last vector, which a backfill can put past the cursor."""
+    query = f"SELECT position + 1 {_OURS} ORDER BY position DESC LIMIT 1"
+    return await log.db.fetchval(query, log.chain_id, model_id()) or 0
+
+
+async def read_vectors(log: ChainLog, start: int, stop: int) -> dict[int, Embedding]:
+    """By rising position, and without their tokens."""
+    rows = await log.db.fetch(
+        f"SELECT position, sealed_passages {_OURS} AND position >= $3 AND position < $4 ORDER BY 1",
+        log.chain_id,
+        model_id(),
+        start,
+        stop,
+    )
+    return {position: _open(log, position, passages) for position, passages in rows}
+
+
+async def read_embeddings(log: ChainLog, positions: Collection[int]) -> dict[int, Embedding]:
+    rows = await log.db.fetch(
+        "SELECT position, sealed_passages, sealed_tokens FROM unnest($3::bigint[]) AS wanted,"
+        f" LATERAL (SELECT * {_OURS} AND position = wanted LIMIT 1) AS found",
+        log.chain_id,
+        model_id(),
+        positions,
+    )
+    return {row[0]: _open(log, *row) for row in rows}
+
+
+async def fill(platform: Platform, log: ChainLog, stop: int, key: str | None = None) -> int:
+    """Embed and store whatever lacks a vector before `stop`, and say how many that was.
+
+    Raises `ModelUnavailable`.
+    """
+    model = embedding_model()
+    assert model is not None
+    while True:
+        head = await log.head()
+        start = max(await first_unstored(log), await embedded_through(log))
+        texts = await texts_between(log, start, stop)
+        if not texts:
+            return 0
+        key = key or await owners_key(platform, log.chain_id)
+        embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
+        try:
+            async with platform.pool.acquire() as db, db.transaction():
+                await db.executemany(
+                    "INSERT INTO vectors VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+                    _rows(log, embeddings),
+                )
+                if not await log.hold_off_erasure(db, head):
+                    raise _Erased
+        except (_Erased, asyncpg.DeadlockDetectedError):
+            continue
+        except asyncpg.ForeignKeyViolationError:
+            raise ChainGone from None
+        return len(texts)
+
+
+async def owners_key(platform: Platform, chain_id: int) -> str | None:
+    """The OpenAI key of the account that owns the chain's workspace, if the model wants one."""
+    model = embedding_model()
+    if model is None or not model.wants_key:
+        return None
+    owner_id = await platform.pool.fetchval(
+        "SELECT owner_id FROM chains JOIN workspaces ON workspaces.id = workspace_id"
+        " WHERE chains.id = $1",
+        chain_id,
+    )
+    owner = await Users(platform.pool, platform.keyring.server).get(owner_id)
+    return owner.profile.openai_api_key if owner else None
+
+
+def _rows(log: ChainLog, embeddings: Mapping[int, Embedding]) -> list[tuple[object, ...]]:
+    def seal(part: str, position: int, pieces: Collection[bytes]) -> bytes:
+        return log.key.seal(msgspec.msgpack.encode(pieces), _context(part, position))
+
+    return [
+        (
+            log.chain_id,
+            model_id(),
+            position,
+            seal("passages", position, [passage.tobytes() for passage in embedding.passages]),
+            seal("tokens", position, embedding.tokens),
+        )
+        for position, embedding in embeddings.items()
+    ]
+
+
+def _open(log: ChainLog, position: int, passages: bytes, tokens: bytes | None = None) -> Embedding:
+    def unseal(part: str, sealed: bytes) -> list[bytes]:
+        return _byte_strings.decode(log.key.open(sealed, _context(part, position)))
+
+    rows = unseal("passages", passages)
+    matrix = np.frombuffer(b"".join(rows), np.int8).reshape(len(rows), -1)
+    return Embedding(matrix, unseal("tokens", tokens) if tokens else ())
+
+
+def _context(part: str, position: int) -> bytes:
+    return f"vector {part} {model_id()} {position}".encode()

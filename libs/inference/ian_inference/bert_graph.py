@@ -44,7 +44,9 @@ class _Graph:
         return self._normalised(words, look_up("token_type", "token_type_ids"), "embeddings")
 
     def layer(self, hidden: str, name: str, heads: int) -> str:
-        parts = [self._dense(hidden, f"{name}.attention.self.{p}") for p in ("query", "key", "value")]
+        parts = [
+            self._dense(hidden, f"{name}.attention.self.{p}") for p in ("query", "key", "value")
+        ]
         attended = self._node("MultiHeadAttention", *parts, domain=_CONTRIB, num_heads=heads)
         attended = self._dense(attended, f"{name}.attention.output.dense")
         hidden = self._normalised(attended, hidden, f"{name}.attention.output")

@@ -65,7 +65,9 @@ class LazyTransformer:
             self._loading, self._began = asyncio.create_task(self._load()), time.monotonic()
         loading = self._loading
         if in_a_hurry and not loading.done() and not self._folder.is_dir():
-            await asyncio.wait([loading], timeout=self._began + _PATIENCE_SECONDS - time.monotonic())
+            await asyncio.wait(
+                [loading], timeout=self._began + _PATIENCE_SECONDS - time.monotonic()
+            )
             if not loading.done():
                 raise ModelUnavailable("The model is still being downloaded.", retry_after=10)
         loaded = await asyncio.shield(loading)

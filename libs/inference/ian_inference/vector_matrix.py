@@ -34,10 +34,6 @@ class VectorMatrix:
         self._norms = array("f")
         self._sums = array("i")
 
-    @property
-    def next_position(self) -> int:
-        return self._positions[-1] + 1 if self._positions else 0
-
     def nbytes(self) -> int:
         return sum(block.nbytes for block in self._blocks) + 16 * len(self._positions)
 
@@ -75,7 +71,10 @@ class VectorMatrix:
         query = quantised(vector, _QUERY_RANGE)
         shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
         products = np.concatenate(
-            [_multiplier().run(None, {"row": shifted, "block": each})[0][0] for each in self._blocks]
+            [
+                _multiplier().run(None, {"row": shifted, "block": each})[0][0]
+                for each in self._blocks
+            ]
         )[: len(self._positions)]
         products -= _QUERY_RANGE * np.frombuffer(self._sums, np.int32)
         norms = np.frombuffer(self._norms, np.float32) * max(float(np.linalg.norm(query)), 1)

@@ -25,7 +25,7 @@ class Embedder:
     def __init__(self, platform: Platform, mirror: Mirror | None) -> None:
         self._platform, self._mirror = platform, mirror
         self._is_on = embedding_model() is not None
-        self.step = 64 if self._is_on else 2**62
+        self.step = vectors.STEP if self._is_on else 2**62
 
     async def consume(self, log: ChainLog, start: int, stop: int) -> None:
         if not self._is_on:
@@ -62,4 +62,5 @@ async def _adopt_setup(platform: Platform, uses_qdrant: bool) -> None:
         )
         if has_changed and embedding_model() is not None:
             await db.execute("DELETE FROM cursors WHERE consumer = $1", vectors.CONSUMER)
-            await db.execute("DELETE FROM vectors WHERE model <> $1", vectors.model_id())
+            for table in ("vector_marks", "vectors"):
+                await db.execute(f"DELETE FROM {table} WHERE model <> $1", vectors.model_id())

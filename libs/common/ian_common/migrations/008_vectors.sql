@@ -1,5 +1,4 @@
--- The embedding of each event that offers text. Under one model, a chain's rows are always stored
--- in the order of their positions, so a reader need only ask for those after its last.
+-- The embedding of each event that offers text.
 CREATE TABLE vectors (
     chain_id        bigint NOT NULL REFERENCES chains ON DELETE CASCADE,
     model           text NOT NULL,
@@ -10,6 +9,14 @@ CREATE TABLE vectors (
 ) WITH (toast_tuple_target = 8160);
 ALTER TABLE vectors
     ALTER sealed_passages SET STORAGE EXTERNAL, ALTER sealed_tokens SET STORAGE EXTERNAL;
+
+-- Under this model, every event before this position has been embedded. A backfill moves it too.
+CREATE TABLE vector_marks (
+    chain_id      bigint NOT NULL REFERENCES chains ON DELETE CASCADE,
+    model         text NOT NULL,
+    next_position bigint NOT NULL,
+    PRIMARY KEY (chain_id, model)
+);
 
 -- What the embedder's cursors are cursors of. When it changes, they start again.
 CREATE TABLE embedder_setup (

@@ -1,20 +1,25 @@
 """Similarity by meaning, for any feature. With no model to hand, nothing is similar."""
 
 from collections.abc import Collection
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import StringConstraints
 
 from ian_inference.embedding import ModelUnavailable, Profile, Vectors
 from ian_inference.embedding import Probe as Probe
 from ian_inference.models import embedding_model
 from ian_inference.vector_matrix import NO_MATCHES, Matches
 from ian_memory.api.call import Call
+from ian_memory.api.models import Query
 from ian_memory.chains.directory import Chain
 from ian_memory.search import vectors
 from ian_memory.search.embeddable import THOUGHTS, EmbeddedSubjects
 from ian_memory.search.vector_search import vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
+
+QueryText = Annotated[Query, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def turned_off() -> ModelUnavailable:
@@ -34,7 +39,9 @@ async def required_probe(call: Call, chain: Chain, query: str, key: str | None =
     model = embedding_model()
     if model is None:
         raise turned_off()
-    return await model.probe(query, key or await vectors.owners_key(call.runtime.platform, chain.id))
+    return await model.probe(
+        query, key or await vectors.owners_key(call.runtime.platform, chain.id)
+    )
 
 
 async def probe(call: Call, chain: Chain, query: str) -> Probe | None:
@@ -73,7 +80,11 @@ async def similar_thoughts(
 ) -> dict[int, float]:
     """The related rows of `mask` and their cosines, best first."""
     try:
-        return _related(*await nearest_thoughts(call, chain, probe, index, mask, limit)) if probe else {}
+        return (
+            _related(*await nearest_thoughts(call, chain, probe, index, mask, limit))
+            if probe
+            else {}
+        )
     except ModelUnavailable:
         return {}
 

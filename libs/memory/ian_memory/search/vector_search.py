@@ -43,6 +43,7 @@ class _ChainVectors(View):
 
     def __init__(self) -> None:
         self.matrix = VectorMatrix()
+        self.stop = 0
         self._lock = asyncio.Lock()
 
     def apply(self, event: Event) -> None: ...
@@ -58,10 +59,13 @@ class _ChainVectors(View):
     async def refresh(self, log: ChainLog) -> None:
         async with self._lock:
             stop = await vectors.first_unstored(log)
-            for start in range(self.matrix.next_position, stop, PAGE):
-                page = await vectors.read_vectors(log, start, min(start + PAGE, stop))
-                for position, embedding in page.items():
+            while self.stop < stop:
+                end = min(self.stop + PAGE, stop)
+                for position, embedding in (
+                    await vectors.read_vectors(log, self.stop, end)
+                ).items():
                     self.matrix.add(position, embedding)
+                self.stop = end
 
 
 class ExactSearch:
@@ -70,7 +74,7 @@ class ExactSearch:
 
     async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
         view = await self._views.get(log, _ChainVectors)
-        if view.matrix.next_position < len(allowed):
+        if view.stop < len(allowed):
             await view.refresh(log)
         return view.matrix.nearest(vector, allowed, count)
 
@@ -102,4 +106,6 @@ def _connect(url: str, installation: str) -> "QdrantIndex":
     from ian_inference.qdrant_index import QdrantIndex
 
     key = _SETTINGS.qdrant_api_key
-    return QdrantIndex(url, key.get_secret_value() if key else None, installation, vectors.model_id())
+    return QdrantIndex(
+        url, key.get_secret_value() if key else None, installation, vectors.model_id()
+    )

@@ -1,6 +1,7 @@
 """Embeddings as Postgres keeps them: sealed, and erased with the payload that they came from."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 
@@ -9,13 +10,15 @@ import msgspec
 import numpy as np
 
 from ian_accounts.users import Users
-from ian_common.log.reader import ChainGone, ChainLog
+from ian_common.log.reader import ChainGone, ChainLog, Head
 from ian_common.platform import Platform
 from ian_inference.embedding import Embedding
 from ian_inference.models import embedding_model
 from ian_memory.search.embeddable import texts_between
 
 CONSUMER = "embedder"
+STEP = 64
+"""How many events are embedded between two commits."""
 
 _OURS = "FROM vectors WHERE chain_id = $1 AND model = $2"
 _byte_strings = msgspec.msgpack.Decoder(list[bytes])
@@ -38,8 +41,8 @@ async def embedded_through(log: ChainLog) -> int:
 
 
 async def first_unstored(log: ChainLog) -> int:
-    """The position after the chain's last vector, which a backfill can put past the cursor."""
-    query = f"SELECT position + 1 {_OURS} ORDER BY position DESC LIMIT 1"
+    """Where embedding under this model goes on. A backfill can put it past the cursor."""
+    query = "SELECT next_position FROM vector_marks WHERE chain_id = $1 AND model = $2"
     return await log.db.fetchval(query, log.chain_id, model_id()) or 0
 
 
@@ -71,29 +74,41 @@ async def fill(platform: Platform, log: ChainLog, stop: int, key: str | None = N
 
     Raises `ModelUnavailable`.
     """
-    model = embedding_model()
+    model, embedded = embedding_model(), 0
     assert model is not None
-    while True:
-        head = await log.head()
-        start = max(await first_unstored(log), await embedded_through(log))
-        texts = await texts_between(log, start, stop)
-        if not texts:
-            return 0
-        key = key or await owners_key(platform, log.chain_id)
-        embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
-        try:
-            async with platform.pool.acquire() as db, db.transaction():
-                await db.executemany(
-                    "INSERT INTO vectors VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
-                    _rows(log, embeddings),
-                )
-                if not await log.hold_off_erasure(db, head):
-                    raise _Erased
-        except (_Erased, asyncpg.DeadlockDetectedError):
-            continue
-        except asyncpg.ForeignKeyViolationError:
-            raise ChainGone from None
-        return len(texts)
+    while (start := await first_unstored(log)) < stop:
+        head, end = await log.head(), min(start + STEP, stop)
+        embeddings = {}
+        if texts := await texts_between(log, start, end):
+            key = key or await owners_key(platform, log.chain_id)
+            embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
+        # Whatever an erasure overtook is read again.
+        with suppress(_Erased, asyncpg.DeadlockDetectedError):
+            await _store(platform, log, embeddings, end, head)
+            embedded += len(embeddings)
+    return embedded
+
+
+async def _store(
+    platform: Platform, log: ChainLog, embeddings: Mapping[int, Embedding], end: int, read_at: Head
+) -> None:
+    try:
+        async with platform.pool.acquire() as db, db.transaction():
+            await db.execute(
+                "INSERT INTO vector_marks AS mark VALUES ($1, $2, $3) ON CONFLICT (chain_id, model)"
+                " DO UPDATE SET next_position = greatest(mark.next_position, $3)",
+                log.chain_id,
+                model_id(),
+                end,
+            )
+            await db.executemany(
+                "INSERT INTO vectors VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
+                _rows(log, embeddings),
+            )
+            if not await log.hold_off_erasure(db, read_at):
+                raise _Erased
+    except asyncpg.ForeignKeyViolationError:
+        raise ChainGone from None
 
 
 async def owners_key(platform: Platform, chain_id: int) -> str | None:

@@ -1,10 +1,12 @@
 """Who may do what. Rights are the least of a key's reach, its tier and the chain's mode."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from ian_accounts.plans import DEFAULT_PLAN, Plan
 from ian_common.errors import Forbidden
 
 AccessMode: TypeAlias = Literal["read", "readwrite", "admin"]
@@ -34,15 +36,19 @@ class Permission(NamedTuple):
     tier: Tier
     reach: Reach = Reach.connector
     mode: AccessMode = "read"
+    is_operators: bool = False
+    """Whether it is for the server's owner alone."""
 
 
 READ = Permission(Tier.viewer)
 WRITE = Permission(Tier.editor, mode="readwrite")
 ERASE = Permission(Tier.admin, mode="admin")
 CREATE_CHAINS = Permission(Tier.editor, Reach.workspace)
+READ_WORKSPACE = Permission(Tier.viewer, Reach.workspace)
 MANAGE = Permission(Tier.admin, Reach.workspace)
 READ_ACCOUNT = Permission(Tier.viewer, Reach.account)
 MANAGE_ACCOUNT = Permission(Tier.admin, Reach.account)
+OPERATE = Permission(Tier.admin, Reach.account, is_operators=True)
 
 
 class Grant(NamedTuple):
@@ -52,6 +58,8 @@ class Grant(NamedTuple):
     workspace_uuid: str
     workspace_key: str
     tier: Tier
+    owner_id: int
+    plan: Plan = DEFAULT_PLAN
 
 
 @dataclass(frozen=True)
@@ -71,15 +79,41 @@ class Caller:
     defaults: Mapping[str, str] = field(default_factory=dict)
     """Arguments filled in where a request leaves them out."""
     instructions: str = ""
+    is_operator: bool = False
+
+    @cached_property
+    def plan(self) -> Plan:
+        """That of the first workspace, for limits that belong to no one workspace."""
+        return next((grant.plan for grant in self.grants.values()), DEFAULT_PLAN)
+
+    @cached_property
+    def reach_fingerprint(self) -> Hashable:
+        """Equal for callers who can see the same chains."""
+        return frozenset(self.grants), self.chain_ids
 
     def reaches(self, workspace_id: int, chain_id: int) -> bool:
         return workspace_id in self.grants and (
             self.chain_ids is None or chain_id in self.chain_ids
         )
 
+    def workspaces_named(self, key_or_id: str) -> list[Grant]:
+        """Accounts choose their keys apart, so several may match. The caller's own is first."""
+        grants = self.grants.values()
+        return [
+            each for each in grants if key_or_id in (each.workspace_key, str(each.workspace_id))
+        ]
+
+    def within(self, grant: Grant) -> "Caller":
+        """The same caller, looking at one workspace."""
+        return replace(self, grants={grant.workspace_id: grant})
+
     def may(self, permission: Permission) -> bool:
         """Whether the credential itself is enough, before any workspace or chain is known."""
-        return self.reach >= permission.reach and self.tier >= permission.tier
+        return (
+            self.reach >= permission.reach
+            and self.tier >= permission.tier
+            and self.is_operator >= permission.is_operators
+        )
 
     def require(self, permission: Permission) -> None:
         if self.reach < permission.reach:
@@ -89,6 +123,8 @@ class Caller:
                 code="insufficient_reach",
             )
         _require_tier(self.tier, permission)
+        if permission.is_operators and not self.is_operator:
+            raise Forbidden("Only the server's owner can do this.", code="operator_only")
 
     def require_in(self, workspace_id: int, permission: Permission) -> None:
         _require_tier(self.grants[workspace_id].tier, permission)

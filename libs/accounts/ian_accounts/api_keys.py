@@ -12,6 +12,7 @@ from ian_common.sealing import Key
 
 PREFIX = "iak_"
 _SHOWN_CHARACTERS = 12
+_IN_WORKSPACE = "(workspace_id = $1 OR chain_id IN (SELECT id FROM chains WHERE workspace_id = $1))"
 
 
 class Scope(NamedTuple):
@@ -19,6 +20,7 @@ class Scope(NamedTuple):
     tier: Tier = Tier.admin
     workspace_id: int | None = None
     chain_id: int | None = None
+    connector_id: int | None = None
 
 
 class ApiKey(msgspec.Struct, frozen=True):
@@ -30,6 +32,33 @@ class ApiKey(msgspec.Struct, frozen=True):
     created_at: int
 
 
+class Which(NamedTuple):
+    """A choice of keys."""
+
+    condition: str
+    arguments: tuple[int | str, ...]
+
+    def where(self, **columns: int | str) -> "Which":
+        numbered = enumerate(columns, start=len(self.arguments) + 1)
+        conditions = [self.condition, *(f"{name} = ${number}" for number, name in numbered)]
+        return Which(" AND ".join(conditions), (*self.arguments, *columns.values()))
+
+
+def keys_with(**columns: int | str) -> Which:
+    return Which("true", ()).where(**columns)
+
+
+def keys_within(workspace_id: int) -> Which:
+    """Those to the workspace, and to its chains and connectors."""
+    return Which(_IN_WORKSPACE, (workspace_id,))
+
+
+def keys_of_outsiders(chain_id: int) -> Which:
+    """Those to a chain whose holders are not members of its workspace."""
+    members = "SELECT user_id FROM members JOIN chains USING (workspace_id) WHERE chains.id = $1"
+    return Which(f"chain_id = $1 AND user_id NOT IN ({members})", (chain_id,))
+
+
 def new_secret() -> str:
     return PREFIX + secrets.token_hex(32)
 
@@ -39,12 +68,17 @@ class ApiKeys:
         self._db = db
         self._key = key
 
+    async def issue(self, user_id: int, name: str, scope: Scope) -> tuple[ApiKey, str]:
+        """A new key and its secret."""
+        secret = new_secret()
+        return await self.add(secret, user_id, name, scope), secret
+
     async def add(self, secret: str, user_id: int, name: str, scope: Scope) -> ApiKey:
         secret_tag = self._key.tag("api key", secret)
         (added,) = await self._fetch(
-            "INSERT INTO api_keys"
-            " (user_id, secret_tag, prefix, sealed_name, reach, tier, workspace_id, chain_id)"
-            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8) RETURNING *",
+            "INSERT INTO api_keys (user_id, secret_tag, prefix, sealed_name,"
+            " reach, tier, workspace_id, chain_id, connector_id)"
+            " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING *",
             user_id,
             secret_tag,
             secret[:_SHOWN_CHARACTERS],
@@ -53,6 +87,7 @@ class ApiKeys:
             scope.tier.name,
             scope.workspace_id,
             scope.chain_id,
+            scope.connector_id,
         )
         return added
 
@@ -67,19 +102,19 @@ class ApiKeys:
         query = "SELECT true FROM api_keys WHERE secret_tag = $1"
         return bool(await self._db.fetchval(query, self._key.tag("api key", secret)))
 
-    async def of_user(self, user_id: int) -> list[ApiKey]:
+    async def live(self, which: Which) -> list[ApiKey]:
+        """Oldest first."""
         return await self._fetch(
-            "SELECT * FROM api_keys WHERE user_id = $1 AND revoked_at IS NULL ORDER BY id", user_id
+            f"SELECT * FROM api_keys WHERE {which.condition} AND revoked_at IS NULL ORDER BY id",
+            *which.arguments,
         )
 
-    async def revoke(self, user_id: int, key_id: int) -> bool:
-        revoked = await self._db.fetchval(
-            "UPDATE api_keys SET revoked_at = now()"
-            " WHERE user_id = $1 AND id = $2 AND revoked_at IS NULL RETURNING true",
-            user_id,
-            key_id,
+    async def revoke(self, which: Which) -> list[ApiKey]:
+        return await self._fetch(
+            f"UPDATE api_keys SET revoked_at = now() WHERE {which.condition}"
+            " AND revoked_at IS NULL RETURNING *",
+            *which.arguments,
         )
-        return bool(revoked)
 
     async def _fetch(self, query: str, *arguments: Any) -> list[ApiKey]:
         return [
@@ -88,7 +123,13 @@ class ApiKeys:
                 row["user_id"],
                 self._key.open(row["sealed_name"], row["secret_tag"]).decode(),
                 row["prefix"],
-                Scope(Reach[row["reach"]], Tier[row["tier"]], row["workspace_id"], row["chain_id"]),
+                Scope(
+                    Reach[row["reach"]],
+                    Tier[row["tier"]],
+                    row["workspace_id"],
+                    row["chain_id"],
+                    row["connector_id"],
+                ),
                 clock.from_datetime(row["created_at"]),
             )
             for row in await self._db.fetch(query, *arguments)

@@ -1,5 +1,6 @@
 """Turns a credential into a caller."""
 
+from dataclasses import replace
 from functools import partial
 
 from ian_accounts import api_keys, sessions
@@ -34,20 +35,49 @@ class Authenticator:
             return None
         grants = await self._accounts.workspaces.grants(user.id)
         by_workspace = {grant.workspace_id: grant for grant in grants}
-        return Caller(user.id, f"user:{user.id}", Reach.session, Tier.admin, by_workspace)
+        return Caller(
+            user.id,
+            f"user:{user.id}",
+            Reach.session,
+            Tier.admin,
+            by_workspace,
+            is_operator=user.is_owner,
+        )
 
     async def _key_holder(self, secret: str) -> Caller | None:
         key = await self._accounts.keys.by_secret(secret)
         if key is None:
             return None
-        reach, tier, workspace_id, chain_id = key.scope
-        if chain_id is not None:
-            query = "SELECT workspace_id FROM chains WHERE id = $1"
-            workspace_id = await self._pool.fetchval(query, chain_id)
         grants = {
-            grant.workspace_id: grant._replace(tier=min(grant.tier, tier))
+            grant.workspace_id: grant._replace(tier=min(grant.tier, key.scope.tier))
             for grant in await self._accounts.workspaces.grants(key.user_id)
-            if reach is Reach.account or grant.workspace_id == workspace_id
         }
-        chain_ids = None if chain_id is None else frozenset([chain_id])
-        return Caller(key.user_id, f"key:{key.id}", reach, tier, grants, chain_ids)
+        caller = Caller(key.user_id, f"key:{key.id}", key.scope.reach, key.scope.tier, grants)
+        if key.scope.reach is not Reach.account:
+            return await self._narrowed(caller, key.scope)
+        user = await self._accounts.users.get(key.user_id)
+        return replace(caller, is_operator=user is not None and user.is_owner)
+
+    async def _narrowed(self, caller: Caller, scope: api_keys.Scope) -> Caller | None:
+        """A key within one workspace is worth no more than its holder's membership there."""
+        workspace_id = scope.workspace_id
+        if scope.chain_id is not None:
+            query = "SELECT workspace_id FROM chains WHERE id = $1"
+            workspace_id = await self._pool.fetchval(query, scope.chain_id)
+            caller = replace(caller, chain_ids=frozenset([scope.chain_id]))
+        if scope.connector_id is not None:
+            connector = await self._accounts.connectors.get(scope.connector_id)
+            if connector is None:
+                return None
+            profile = connector.profile
+            caller = replace(
+                caller,
+                chain_ids=frozenset(profile.chain_ids),
+                tools=None if profile.tools is None else frozenset(profile.tools),
+                defaults={"chain_key": profile.default_chain_key, "agent_id": profile.agent_id},
+                instructions=f"{profile.identity}\n\n{profile.instructions}",
+            )
+        if workspace_id is None or workspace_id not in caller.grants:
+            return None
+        grant = caller.grants[workspace_id]
+        return replace(caller.within(grant), tier=grant.tier)

@@ -1,10 +1,12 @@
 """Users and their passwords."""
 
 import asyncio
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
+import asyncpg
 import msgspec
 from nacl import pwhash
 from nacl.exceptions import InvalidkeyError
@@ -58,22 +60,31 @@ class Users:
     async def get(self, user_id: int) -> User | None:
         return await self._one("SELECT * FROM users WHERE id = $1", user_id)
 
+    async def several(self, user_ids: Collection[int]) -> dict[int, User]:
+        rows = await self._db.fetch("SELECT * FROM users WHERE id = ANY($1)", user_ids)
+        return {row["id"]: self._open(row) for row in rows}
+
     async def by_email(self, email: str) -> User | None:
         return await self._one("SELECT * FROM users WHERE email_tag = $1", self.email_tag(email))
 
     async def owner(self) -> User | None:
         return await self._one("SELECT * FROM users WHERE is_owner")
 
-    async def set_profile(self, user: User, profile: Profile) -> None:
-        updated = await self._db.fetchval(
-            "UPDATE users SET email_tag = $2, sealed_profile = $3 WHERE id = $1"
-            " AND NOT EXISTS (SELECT FROM users WHERE email_tag = $2 AND id <> $1) RETURNING true",
-            user.id,
-            self.email_tag(profile.email),
-            self._seal(user.uuid, profile),
-        )
-        if not updated:
-            raise _email_taken()
+    async def change_profile(self, user_id: int, **changes: str | None) -> User:
+        """Call it in a transaction."""
+        user = await self._one("SELECT * FROM users WHERE id = $1 FOR NO KEY UPDATE", user_id)
+        assert user is not None
+        profile = msgspec.structs.replace(user.profile, **changes)
+        try:
+            await self._db.execute(
+                "UPDATE users SET email_tag = $2, sealed_profile = $3 WHERE id = $1",
+                user.id,
+                self.email_tag(profile.email),
+                self._seal(user.uuid, profile),
+            )
+        except asyncpg.UniqueViolationError:
+            raise _email_taken() from None
+        return msgspec.structs.replace(user, profile=profile)
 
     async def set_password(self, user_id: int, password_hash: str) -> None:
         """Also ends the user's sessions."""
@@ -91,8 +102,9 @@ class Users:
 
     async def _one(self, query: str, *arguments: Any) -> User | None:
         row = await self._db.fetchrow(query, *arguments)
-        if row is None:
-            return None
+        return None if row is None else self._open(row)
+
+    def _open(self, row: asyncpg.Record) -> User:
         profile = self._key.open(row["sealed_profile"], row["uuid"].encode())
         return User(
             row["id"],

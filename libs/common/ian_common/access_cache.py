@@ -3,15 +3,24 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import asyncpg
 
 from ian_common.database import Database
+from ian_common.ids import new_uuid
 
 T = TypeVar("T")
 
-_CHANNEL = "access_changed"
+_CHANGED = "access_changed"
+_FORGOTTEN = "access_forgotten"
+# Each listener holds this lock, shared, so that Postgres can say who is listening.
+_LISTENER_LOCK = 0x1A4A6E41
+_LISTENERS = (
+    "SELECT pid FROM pg_locks JOIN pg_database ON pg_database.oid = database"
+    " WHERE locktype = 'advisory' AND objid = $1 AND datname = current_database()"
+)
 # Bounds the staleness when a connection dies without either end noticing.
 _LIFETIME_SECONDS = 5
 _MAX_ENTRIES = 50_000
@@ -27,6 +36,7 @@ class AccessCache:
         self._database_url = database_url
         self._entries: dict[Hashable, tuple[float, Any]] = {}
         self._listening = False
+        self._confirmations: dict[str, asyncio.Queue[int]] = {}
 
     async def get(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
         """The cached value, or what `load` returns. None is never cached."""
@@ -43,25 +53,55 @@ class AccessCache:
             entries[key] = (now + _LIFETIME_SECONDS, value)
         return value
 
-    def forget(self, *_: object) -> None:
+    def forget(self) -> None:
         self._entries = {}
 
     async def announce_change(self, db: Database) -> None:
-        """For a change that no trigger can see, because it is sealed."""
+        """Call after a commit. Once it returns, no process answers from what it knew before.
+
+        It waits for each listener to confirm, or else for as long as an entry can live.
+        """
         self.forget()
-        await db.execute(f"NOTIFY {_CHANNEL}")
+        token = new_uuid()
+        confirmations = self._confirmations[token] = asyncio.Queue[int]()
+        try:
+            listeners = {pid for (pid,) in await db.fetch(_LISTENERS, _LISTENER_LOCK)}
+            await db.execute("SELECT pg_notify($1, $2)", _CHANGED, token)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LIFETIME_SECONDS):
+                    while listeners:
+                        listeners.discard(await confirmations.get())
+        finally:
+            del self._confirmations[token]
 
     async def listen(self) -> None:
         """Follow changes until the connection is lost."""
         connection = await asyncpg.connect(self._database_url)
-        lost = asyncio.Event()
-        try:
-            connection.add_termination_listener(lambda _: lost.set())
-            await connection.add_listener(_CHANNEL, self.forget)
+        to_confirm = asyncio.Queue[str | None]()
+
+        def on_change(_: object, pid: int, channel: str, token: object) -> None:
             self.forget()
-            self._listening = True
-            await lost.wait()
-        finally:
+            if token:
+                to_confirm.put_nowait(str(token))
+
+        def on_loss(_: object) -> None:
             self._listening = False
             self.forget()
+            to_confirm.put_nowait(None)
+
+        try:
+            connection.add_termination_listener(on_loss)
+            await connection.add_listener(_CHANGED, on_change)
+            await connection.add_listener(_FORGOTTEN, self._on_confirmation)
+            await connection.execute("SELECT pg_advisory_lock_shared($1)", _LISTENER_LOCK)
+            self.forget()
+            self._listening = True
+            while token := await to_confirm.get():
+                await connection.execute("SELECT pg_notify($1, $2)", _FORGOTTEN, token)
+        finally:
+            on_loss(connection)
             connection.terminate()
+
+    def _on_confirmation(self, _: object, pid: int, channel: str, token: object) -> None:
+        if confirmations := self._confirmations.get(str(token)):
+            confirmations.put_nowait(pid)

@@ -8,13 +8,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ian_accounts.access import CREATE_CHAINS, Caller, Permission
+from ian_accounts.access import CREATE_CHAINS, Caller, Grant, Permission
+from ian_accounts.plans import Plan
 from ian_common.bus.sender import Idempotency
-from ian_common.errors import NoSuchUuid, Unauthenticated
+from ian_common.errors import Conflict, NoSuchUuid, NotFound, Unauthenticated
 from ian_common.log.commands import Command
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
 from ian_memory.chains.directory import Chain
+from ian_memory.plans.enforcement import allow_thoughts
 from ian_memory.views.view import View
 
 T = TypeVar("T")
@@ -31,6 +33,8 @@ class Origin:
     max_output_bytes: int | None = None
     """Set where the reply goes into a model's context."""
     reply_headers: dict[str, str] = field(default_factory=dict)
+    credential: str | None = field(default=None, repr=False)
+    """The secret that was presented."""
 
 
 @dataclass(slots=True)
@@ -84,6 +88,28 @@ class Call:
             raise NoSuchUuid(chain_uuid)
         return self.authorise(chain, permission)
 
+    def workspace(self, key_or_id: str, permission: Permission | None = None) -> Grant:
+        """Like `chain`. Of several with one key, the caller's own is meant."""
+        found = self.caller.workspaces_named(key_or_id)
+        if not found:
+            raise NotFound(
+                "No such workspace is within this key's reach. GET /v1/workspaces lists them.",
+                code="workspace_not_found",
+            )
+        if len(found) > 1 and found[0].owner_id != self.caller.user_id:
+            raise Conflict(
+                "Several workspaces have this key. Give the id of one in its place.",
+                code="ambiguous_workspace",
+                choices=[each.workspace_id for each in found],
+            )
+        permission = permission or self.operation.permission
+        assert permission is not None
+        self.caller.require_in(found[0].workspace_id, permission)
+        return found[0]
+
+    def plan(self, chain: Chain) -> Plan:
+        return self.caller.grants[chain.workspace_id].plan
+
     def authorise(self, chain: Chain, permission: Permission | None = None) -> Chain:
         """Check a chain that the directory found for this caller."""
         permission = permission or self.operation.permission
@@ -99,6 +125,9 @@ class Call:
 
     async def send(self, chain: Chain, command: Command[T]) -> T:
         """Have the writer decide a command. Returning means that it is committed."""
+        plan = self.plan(chain)
+        if plan.thoughts_per_chain is not None or plan.thought_characters is not None:
+            await allow_thoughts(plan, chain.log, command)
         idempotency = self._idempotency(chain)
         result = await self.runtime.sender.send(chain.id, self.caller.actor, command, idempotency)
         if not chain.exists:

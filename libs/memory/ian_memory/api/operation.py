@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar, get_args, get_type_hints
 
-from ian_accounts.access import Permission
+from ian_accounts.access import Permission, Reach
 from ian_memory.api.models import Input, Output
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Output]])
@@ -21,6 +21,8 @@ class Operation:
     tool: str | None
     permission: Permission | None
     reads_only: bool
+    bucket: str
+    """Which of a key's rate limits a call counts against."""
     destructive: bool
     input: type[Input]
     outputs: tuple[type[Output], ...]
@@ -47,6 +49,7 @@ def operation(
     fields, beyond `chain_key` and those that name a thought.
     """
     method, path = route.split()
+    only_reads = method == "GET" if reads_only is None else reads_only
 
     def declare(handler: Handler) -> Handler:
         hints = get_type_hints(handler)
@@ -59,7 +62,8 @@ def operation(
                 path=path,
                 tool=tool,
                 permission=permission,
-                reads_only=method == "GET" if reads_only is None else reads_only,
+                reads_only=only_reads,
+                bucket=_bucket(method, permission, only_reads),
                 destructive=destructive,
                 input=hints["request"],
                 outputs=get_args(hints["return"]) or (hints["return"],),
@@ -70,3 +74,11 @@ def operation(
         return handler
 
     return declare
+
+
+def _bucket(method: str, permission: Permission | None, reads_only: bool) -> str:
+    if permission is None or permission.reach >= Reach.workspace:
+        return "manage"
+    if not reads_only:
+        return "write"
+    return "read" if method == "GET" else "search"

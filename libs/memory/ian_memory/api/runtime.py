@@ -2,17 +2,23 @@
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any, TypeVar
 
 from ian_accounts.accounts import Accounts
 from ian_accounts.authentication import Authenticator
+from ian_accounts.rate_limits import RateLimiter, RateSettings
 from ian_accounts.throttle import Throttle
 from ian_common.bus.sender import Sender
 from ian_common.platform import Platform
+from ian_common.tasks import repeating
+from ian_memory.chains.deletion import discard_abandoned
 from ian_memory.chains.directory import Directory
 from ian_memory.views.cache import ViewCache
 
 T = TypeVar("T")
+
+_SWEEP_SECONDS = 3600
 
 
 class Runtime:
@@ -23,6 +29,7 @@ class Runtime:
         self.accounts = Accounts(platform.pool, platform.keyring.server)
         self.authenticator = Authenticator(platform)
         self.throttle = Throttle(platform.settings)
+        self.rate_limiter = RateLimiter(self.throttle, platform.keyring.server, RateSettings.load())
         self.directory = Directory(platform)
         self.sender = Sender(platform.bus, platform.settings)
         self.views = ViewCache(platform.settings.view_cache_mb * 2**20)
@@ -36,11 +43,17 @@ class Runtime:
         return part
 
     @asynccontextmanager
-    async def changing_accounts(self) -> AsyncIterator[Accounts]:
-        """One transaction, whose effect on access holds from this gateway's very next request."""
+    async def changing_accounts(self, workspace_id: int | None = None) -> AsyncIterator[Accounts]:
+        """One transaction, whose effect on access holds on every gateway once the block ends.
+
+        Those that name the same workspace run one at a time.
+        """
         async with self.platform.pool.acquire() as db, db.transaction():
-            yield Accounts(db, self.platform.keyring.server)
-        self.platform.access_cache.forget()
+            accounts = Accounts(db, self.platform.keyring.server)
+            if workspace_id is not None:
+                await accounts.workspaces.lock(workspace_id)
+            yield accounts
+        await self.platform.access_cache.announce_change(self.platform.pool)
 
 
 @asynccontextmanager
@@ -49,4 +62,6 @@ async def open_runtime(platform: Platform) -> AsyncIterator[Runtime]:
         runtime = Runtime(platform, cleanup)
         await cleanup.enter_async_context(platform.bus.receiving_replies(runtime.sender.on_reply))
         cleanup.push_async_callback(runtime.views.close)
+        sweep = partial(discard_abandoned, platform.pool)
+        await cleanup.enter_async_context(repeating(sweep, _SWEEP_SECONDS))
         yield runtime

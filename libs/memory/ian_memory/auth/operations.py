@@ -1,11 +1,10 @@
 from typing import Annotated, ClassVar
 
 from limits import RateLimitItemPerHour, RateLimitItemPerMinute
-from msgspec.structs import replace
 from pydantic import Field, StringConstraints
 
 from ian_accounts import api_keys, sessions
-from ian_accounts.access import MANAGE_ACCOUNT, READ_ACCOUNT
+from ian_accounts.access import MANAGE_ACCOUNT, READ_ACCOUNT, Reach
 from ian_accounts.users import Profile, User, hash_password, password_matches
 from ian_common.errors import Forbidden, Unauthenticated
 from ian_memory.api.call import Call
@@ -18,6 +17,7 @@ Email = Annotated[
 ]
 Password = Annotated[str, StringConstraints(min_length=8, max_length=1024)]
 
+_EXAMPLE = {"email": "ana@example.com", "password": "eight or more"}
 # The second limit is looser, so that a stranger cannot cheaply lock a user out.
 _LOGINS_FROM_ONE_ADDRESS = RateLimitItemPerMinute(10, 15)
 _LOGINS_FROM_ANYWHERE = RateLimitItemPerHour(100)
@@ -50,8 +50,13 @@ def user_detail(user: User) -> UserDetail:
     )
 
 
-def _token(call: Call, user: User) -> str:
-    return sessions.issue(call.runtime.platform.keyring.server, user)
+def signed_in(call: Call, user: User) -> SignedIn:
+    token = sessions.issue(call.runtime.platform.keyring.server, user)
+    return SignedIn(user=user_detail(user), token=token)
+
+
+def new_profile(email: str, display_name: str | None) -> Profile:
+    return Profile(email, display_name or email.partition("@")[0])
 
 
 class Register(Input):
@@ -67,7 +72,7 @@ class Registered(SignedIn):
     """Shown once."""
 
 
-@operation("POST /auth/register", None)
+@operation("POST /auth/register", None, example=_EXAMPLE)
 async def register(call: Call, request: Register) -> Registered:
     """Open an account, where registration is open."""
     if call.runtime.platform.settings.registration != "open":
@@ -75,11 +80,11 @@ async def register(call: Call, request: Register) -> Registered:
             "Registration is closed. The operator opens it with IANAGENTS_REGISTRATION=open.",
             code="registration_closed",
         )
-    profile = Profile(request.email, request.display_name or request.email.partition("@")[0])
+    profile = new_profile(request.email, request.display_name)
     password_hash, secret = await hash_password(request.password), api_keys.new_secret()
     async with call.runtime.changing_accounts() as accounts:
         user = await accounts.open(profile, password_hash, secret)
-    return Registered(user=user_detail(user), token=_token(call, user), api_key=secret)
+    return Registered(**dict(signed_in(call, user)), api_key=secret)
 
 
 class Login(Input):
@@ -87,7 +92,7 @@ class Login(Input):
     password: str = Field(max_length=1024)
 
 
-@operation("POST /auth/login", None)
+@operation("POST /auth/login", None, example=_EXAMPLE)
 async def login(call: Call, request: Login) -> SignedIn:
     """Trade an email and password for a token that lasts a day."""
     users, throttle = call.runtime.accounts.users, call.runtime.throttle
@@ -102,14 +107,14 @@ async def login(call: Call, request: Login) -> SignedIn:
         raise Unauthenticated("Wrong email or password.", code="invalid_credentials")
     for limit, key in limits.items():
         await throttle.reset(limit, key)
-    return SignedIn(user=user_detail(user), token=_token(call, user))
+    return signed_in(call, user)
 
 
 class Me(UserDetail):
     user: UserDetail
     """The same fields again, as sign-in gives them."""
     token: str | None = None
-    """A new token, after a change of password has ended the old ones."""
+    """For a signed-in caller, after a change of password has ended the old tokens."""
 
 
 async def current_user(call: Call) -> User:
@@ -136,15 +141,14 @@ class ProfileChanges(Input):
 @operation("PATCH /auth/me", MANAGE_ACCOUNT)
 async def update_profile(call: Call, request: ProfileChanges) -> Me:
     """Change the caller's name, email, password or OpenAI key."""
-    user = await current_user(call)
     given = request.model_dump(exclude={"password"}, exclude_none=True)
-    profile = replace(user.profile, **{name: value or None for name, value in given.items()})
+    changes = {name: value or None for name, value in given.items()}
     password_hash = request.password and await hash_password(request.password)
     async with call.runtime.changing_accounts() as accounts:
-        await accounts.users.set_profile(user, profile)
         if password_hash:
-            await accounts.users.set_password(user.id, password_hash)
-    me = await get_profile(call, Nothing())
-    if password_hash:
-        me.token = _token(call, await current_user(call))
+            await accounts.users.set_password(call.caller.user_id, password_hash)
+        user = await accounts.users.change_profile(call.caller.user_id, **changes)
+    me = Me(**dict(user_detail(user)), user=user_detail(user))
+    if password_hash and call.caller.reach is Reach.session:
+        me.token = signed_in(call, user).token
     return me

@@ -1,27 +1,27 @@
 """Finds chains by name, among those within a caller's reach."""
 
 import difflib
-import unicodedata
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import asyncpg
-import regex
 
-from ian_accounts.access import CREATE_CHAINS, Caller, Grant
+from ian_accounts.access import Caller, Grant
+from ian_accounts.api_keys import ApiKeys, keys_of_outsiders
 from ian_common import clock
-from ian_common.errors import Conflict, Invalid, NotFound
+from ian_common.errors import Conflict, NotFound
 from ian_common.ids import new_uuid
 from ian_common.log.reader import ChainLog
 from ian_common.log.rows import open_record
 from ian_common.platform import Platform
 from ian_common.sealing import Key
+from ian_memory.chains.deletion import discard_hidden
+from ian_memory.chains.names import place_for, split
 from ian_memory.chains.rules import ChainSettings, chain_exists
 
-_NAME = regex.compile(r"\w[\w.:@+-]{0,127}")
 _SEALED_NAME = b"chain name"
 _VISIBLE = "size > 0 AND name_tag IS NOT NULL"
 _IN_REACH = "workspace_id = ANY($1) AND ($2::bigint[] IS NULL OR id = ANY($2))"
@@ -49,9 +49,9 @@ class Directory:
         self._cache = platform.access_cache
 
     async def find(self, caller: Caller, chain_key: str) -> Chain | None:
-        return await self._cache.get(
-            (caller.actor, chain_key), partial(self._find, caller, chain_key)
-        )
+        # A caller read before a change of access must not leave answers for one read after it.
+        address = (caller.reach_fingerprint, chain_key)
+        return await self._cache.get(address, partial(self._find, caller, chain_key))
 
     async def page(self, caller: Caller, limit: int | None = None, offset: int = 0) -> list[Chain]:
         """Newest first."""
@@ -108,8 +108,9 @@ class Directory:
 
     async def reserve(self, caller: Caller, chain_key: str) -> Chain:
         """Take a name in the caller's workspace. Racing callers get the same chain."""
-        workspace_id, name = _place_for(caller, chain_key)
-        name_tag = self._name_tag(name)
+        grant, name = place_for(caller, chain_key)
+        workspace_id, name_tag = grant.workspace_id, self._name_tag(name)
+        await self._require_room(grant, name_tag)
         await self._insert(workspace_id, name, name_tag)
         (chain,) = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
         return chain
@@ -122,22 +123,32 @@ class Directory:
 
         Raises `Conflict`, before or after the block, if a chain of this name exists.
         """
-        workspace_id, name = _place_for(caller, chain_key)
-        address = (workspace_id, self._name_tag(name))
+        grant, name = place_for(caller, chain_key)
+        address = (grant.workspace_id, self._name_tag(name))
         if await self._select(f"workspace_id = $1 AND name_tag = $2 AND {_VISIBLE}", *address):
             raise chain_exists()
-        uuid = await self._insert(workspace_id, name, None, forked_from.id if forked_from else None)
+        await self._require_room(grant, address[1])
+        source_id = forked_from.id if forked_from else None
+        uuid = await self._insert(grant.workspace_id, name, None, source_id)
+        (chain,) = await self._select("uuid = $1", uuid)
         try:
-            (chain,) = await self._select("uuid = $1", uuid)
             yield chain
             await self._place(chain.id, *address)
-        finally:
-            await self._pool.execute(
-                "DELETE FROM chains WHERE uuid = $1 AND name_tag IS NULL", uuid
-            )
+        except BaseException:
+            await discard_hidden(self._pool, chain.id)
+            raise
+        self._cache.forget()
+
+    async def move(self, chain: Chain, to: Grant) -> Chain:
+        """Its own key stays live only if the key's holder is a member there too."""
+        name_tag = self._name_tag(chain.name)
+        await self._require_room(to, name_tag)
+        await self._place(chain.id, to.workspace_id, name_tag)
+        await self._cache.announce_change(self._pool)
+        return replace(chain, workspace_id=to.workspace_id)
 
     async def similar_names(self, caller: Caller, chain_key: str) -> list[str]:
-        wanted = _split(caller, chain_key)[1]
+        wanted = split(caller, chain_key)[1]
         chains = await self.page(caller, _SUGGESTION_CANDIDATES)
         names = {chain.name.casefold(): chain.name for chain in chains if chain.name != wanted}
         return [names[near] for near in difflib.get_close_matches(wanted.casefold(), names, 3, 0.7)]
@@ -153,7 +164,7 @@ class Directory:
         )
 
     async def _find(self, caller: Caller, chain_key: str) -> Chain | None:
-        grants, name = _split(caller, chain_key)
+        grants, name = split(caller, chain_key)
         found = await self._select(
             f"{_IN_REACH} AND {_VISIBLE} AND name_tag = $3",
             [grant.workspace_id for grant in grants],
@@ -202,9 +213,19 @@ class Directory:
                     workspace_id,
                     name_tag,
                 )
+                await ApiKeys(db, self._keyring.server).revoke(keys_of_outsiders(chain_id))
         except asyncpg.UniqueViolationError:
             raise chain_exists() from None
-        self._cache.forget()
+
+    async def _require_room(self, grant: Grant, name_tag: bytes) -> None:
+        if grant.plan.chains is not None:
+            others = await self._pool.fetchval(
+                f"SELECT count(*) FROM chains WHERE workspace_id = $1 AND {_VISIBLE}"
+                " AND name_tag <> $2",
+                grant.workspace_id,
+                name_tag,
+            )
+            grant.plan.allow("chains", others + 1)
 
     def _name_tag(self, name: str) -> bytes:
         return self._keyring.server.tag("chain", name)
@@ -242,28 +263,6 @@ def qualified_name(caller: Caller, chain: Chain) -> str:
     key = caller.grants[chain.workspace_id].workspace_key
     is_unique = sum(grant.workspace_key == key for grant in caller.grants.values()) == 1
     return f"{key if is_unique else chain.workspace_id}/{chain.name}"
-
-
-def _place_for(caller: Caller, chain_key: str) -> tuple[int, str]:
-    """The workspace and the name of a chain that the caller may create."""
-    caller.require(CREATE_CHAINS)
-    grants, name = _split(caller, chain_key)
-    if not grants:
-        raise NotFound("No such workspace is within this key's reach.", field="chain_key")
-    if not _NAME.fullmatch(name):
-        raise Invalid(
-            "chain_key: use up to 128 letters, digits and _ . : @ + -, as in my-project",
-            field="chain_key",
-        )
-    caller.require_in(grants[0].workspace_id, CREATE_CHAINS)
-    return grants[0].workspace_id, name
-
-
-def _split(caller: Caller, chain_key: str) -> tuple[list[Grant], str]:
-    """The workspaces that a name may be in, and the bare name."""
-    workspace, _, name = unicodedata.normalize("NFC", chain_key).rpartition("/")
-    grants = caller.grants.values()
-    return [g for g in grants if workspace in ("", g.workspace_key, str(g.workspace_id))], name
 
 
 def _reach(caller: Caller) -> tuple[list[int], frozenset[int] | None]:

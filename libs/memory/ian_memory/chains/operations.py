@@ -1,9 +1,8 @@
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from ian_accounts import api_keys
-from ian_accounts.access import CREATE_CHAINS, MANAGE, READ, WRITE, AccessMode, Reach
+from ian_accounts.access import CREATE_CHAINS, ERASE, MANAGE, READ, WRITE, AccessMode
 from ian_memory.agents.rules import Roster
 from ian_memory.api.call import Call
 from ian_memory.api.models import (
@@ -17,8 +16,10 @@ from ian_memory.api.models import (
     Output,
 )
 from ian_memory.api.operation import operation
-from ian_memory.chains.directory import Chain
+from ian_memory.chains import deletion
+from ian_memory.chains.directory import Chain, qualified_name
 from ian_memory.chains.events import ChainConfigured, DedupMode
+from ian_memory.chains.key_operations import issue_chain_key
 from ian_memory.chains.rules import ChainSettings, ConfigureChain, CreateChain
 from ian_memory.thoughts.appending import Appended, Deduplicated, NewThought, append_to
 from ian_memory.thoughts.rules import Tip
@@ -91,14 +92,6 @@ async def create_chain(call: Call, request: NewChain) -> CreatedChain:
     await call.send(chain, CreateChain(settings=settings))
     secret = await issue_chain_key(call, chain)
     return CreatedChain(**dict(await describe(call, chain)), api_key=secret)
-
-
-async def issue_chain_key(call: Call, chain: Chain) -> str:
-    secret = api_keys.new_secret()
-    tier = call.caller.grants[chain.workspace_id].tier
-    scope = api_keys.Scope(Reach.chain, tier, chain_id=chain.id)
-    await call.runtime.accounts.keys.add(secret, call.caller.user_id, chain.name, scope)
-    return secret
 
 
 class Bootstrap(InChain):
@@ -219,6 +212,35 @@ async def _configure(call: Call, request: InChain) -> ChainDetail:
     await call.send(chain, ConfigureChain(settings=settings))
     await call.runtime.platform.access_cache.announce_change(chain.log.db)
     return await describe(call, chain)
+
+
+class RemainingCopy(Output):
+    kind: Literal["fork"] = "fork"
+    chain_key: str | None
+    """Null for one that is beyond this key's reach."""
+
+
+class DeletedChain(Output):
+    chain_key: str
+    deleted: bool = True
+    remaining_copies: list[RemainingCopy]
+    """These hold thoughts of the chain under keys of their own."""
+
+
+@operation("DELETE /v1/chains/{chain_key}", ERASE, destructive=True)
+async def delete_chain(call: Call, request: InChain) -> DeletedChain:
+    """Delete a chain for good, and destroy the key that it was sealed under."""
+    caller, chain = call.caller, await call.chain(request.chain_key)
+    copies = [
+        RemainingCopy(
+            chain_key=qualified_name(caller, fork)
+            if caller.reaches(fork.workspace_id, fork.id)
+            else None
+        )
+        for fork in await call.runtime.directory.forks_of(chain)
+    ]
+    await deletion.delete(call.runtime.platform, chain.id)
+    return DeletedChain(chain_key=chain.name, remaining_copies=copies)
 
 
 class ChainStatus(Output):

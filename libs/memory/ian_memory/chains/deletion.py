@@ -1,0 +1,31 @@
+"""Deleting a chain's row destroys its key, and takes along all that was sealed under it."""
+
+from ian_common.database import Pool
+from ian_common.platform import Platform
+
+
+async def delete(platform: Platform, chain_id: int) -> None:
+    # Hidden first: a write that waited on the row would hold up its writer's other chains.
+    await platform.pool.execute("UPDATE chains SET name_tag = NULL WHERE id = $1", chain_id)
+    await platform.access_cache.announce_change(platform.pool)
+    await discard_hidden(platform.pool, chain_id)
+
+
+async def discard_hidden(pool: Pool, chain_id: int) -> None:
+    async with pool.acquire() as db, db.transaction():
+        # Consumers lock their cursor and then the chain, so any other order could deadlock.
+        await db.execute("DELETE FROM cursors WHERE chain_id = $1", chain_id)
+        await db.execute(
+            "UPDATE chains SET forked_from = (SELECT forked_from FROM chains WHERE id = $1)"
+            " WHERE forked_from = $1",
+            chain_id,
+        )
+        await db.execute("DELETE FROM chains WHERE id = $1", chain_id)
+
+
+async def discard_abandoned(pool: Pool) -> None:
+    """What a crash left hidden: half a fork, or a chain on its way out."""
+    for (chain_id,) in await pool.fetch(
+        "SELECT id FROM chains WHERE name_tag IS NULL AND created_at < now() - interval '1 day'"
+    ):
+        await discard_hidden(pool, chain_id)

@@ -1,0 +1,1 @@
+"""Plans: defining them, assigning them, and holding workspaces to them."""

@@ -1,0 +1,1 @@
+"""Workspaces, their keys and their teams."""

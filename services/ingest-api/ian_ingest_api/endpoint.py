@@ -3,11 +3,13 @@
 It is bare ASGI because FastAPI's own handling of a request costs as much as a whole append.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ian_common.errors import Invalid
 from ian_ingest_api.routes import Routes
 from ian_ingest_api.streaming import respond_with_stream
 from ian_memory.api.call import Origin
@@ -18,6 +20,9 @@ from ian_memory.api.runtime import Runtime
 from ian_memory.catalogue import OPERATIONS
 from ian_memory.dispatch import dispatch
 
+# Ample for signing in, and too little to keep the server busy without a key.
+_MAX_ANONYMOUS_BODY_BYTES = 64 * 1024
+
 
 class Endpoint:
     def __init__(self, runtime: Runtime, otherwise: ASGIApp) -> None:
@@ -27,9 +32,11 @@ class Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HttpRequest(scope, receive)
-        origin = Origin(None, request.address, request.header(b"idempotency-key"))
+        origin = Origin(None, request.address)
         try:
-            matched = self._routes.match(scope["method"], scope["raw_path"].decode("latin-1"))
+            matched = self._routes.match(
+                scope["method"], scope["raw_path"].decode(errors="replace")
+            )
             output = matched and await self._run(request, origin, *matched)
         except Exception as error:
             return await respond_with_failure(send, error, origin.reply_headers)
@@ -42,25 +49,38 @@ class Endpoint:
     async def _run(
         self, request: HttpRequest, origin: Origin, operation: Operation, from_path: dict[str, str]
     ) -> Output:
-        if operation.permission is not None:
-            origin.caller = await self._runtime.authenticator.caller(request.credential)
-        arguments = await request.json_object()
-        if request.query:
-            arguments |= from_query(operation.input, (p for p in request.query if p[0] != "key"))
-        return await dispatch(self._runtime, operation, origin, arguments | from_path)
-
-
-def from_query(model: type[Input], query: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    """A list is given with commas, or by repeating its name."""
-    shapes = field_shapes(model)
-    arguments: dict[str, Any] = {}
-    for name, value in query:
-        if name in shapes and shapes[name].is_list and not value.startswith("["):
-            items = [item for item in value.split(",") if item.strip()]
-            arguments[name] = [*arguments.get(name, ()), *items]
+        if operation.permission is None:
+            arguments = await request.json_object(_MAX_ANONYMOUS_BODY_BYTES)
         else:
-            arguments[name] = value
-    return arguments
+            origin.credential = request.credential
+            origin.caller = await self._runtime.authenticator.caller(origin.credential)
+            arguments = await request.json_object()
+        origin.idempotency_key = request.idempotency_key
+        if request.query or from_path:
+            _add_from_url(arguments, operation.input, request.query, from_path)
+        return await dispatch(self._runtime, operation, origin, arguments)
+
+
+def _add_from_url(
+    arguments: dict[str, Any],
+    model: type[Input],
+    query: Iterable[tuple[str, str]],
+    from_path: dict[str, str],
+) -> None:
+    """A list is given with commas, or by repeating its name. Anything else has one value."""
+    shapes = field_shapes(model)
+    lists: defaultdict[str, list[str]] = defaultdict(list)
+    given: list[tuple[str, Any]] = []
+    for name, text in query:
+        if name in shapes and shapes[name].is_list and not text.startswith("["):
+            lists[name] += [item for item in text.split(",") if item.strip()]
+        elif name != "key":
+            given.append((name, text))
+    for name, value in (*given, *lists.items(), *from_path.items()):
+        earlier = arguments.get(name)
+        if name in shapes and earlier is not None and str(earlier) != str(value):
+            raise Invalid(f"{name}: given twice, with different values.", field=name)
+        arguments[name] = value
 
 
 async def _reply(send: Send, output: Output, headers: dict[str, str]) -> None:

@@ -1,6 +1,5 @@
 """The OpenAPI document, from the declarations."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
+from ian_ingest_api.routes import PARAMETER
 from ian_memory.api.failures import Failure
 from ian_memory.api.models import Stream, Text
 from ian_memory.api.operation import Operation
@@ -48,7 +48,7 @@ def document(operations: Sequence[Operation], server_url: str) -> _Schema:
 
 
 def _request(operation: Operation, schema: _Schema) -> _Schema:
-    in_path = re.findall(r"\{(\w+)\}", operation.path)
+    in_path = PARAMETER.findall(operation.path)
     has_body = operation.method not in ("GET", "DELETE")
     properties, required = schema.get("properties", {}), schema.get("required", [])
     described: _Schema = {

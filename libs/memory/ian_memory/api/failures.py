@@ -36,8 +36,11 @@ class Failure(Output):
 
     @property
     def headers(self) -> dict[str, str]:
-        if retry_after := (self.model_extra or {}).get("retry_after"):
+        extra = self.model_extra or {}
+        if retry_after := extra.get("retry_after"):
             return {"retry-after": str(retry_after)}
+        if self.status == 405:
+            return {"allow": ", ".join(extra.get("allowed", ()))}
         return {"www-authenticate": "Bearer"} if self.status == 401 else {}
 
 
@@ -51,7 +54,9 @@ def failure(error: Exception) -> Failure:
             else Refusal("The server failed on this request. Its log says why.")
         )
     status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
-    return Failure(error=error.code, message=error.message, status=status, **error.details)
+    # It may quote a request, which may hold what UTF-8 cannot.
+    message = error.message.encode(errors="replace").decode()
+    return Failure(error=error.code, message=message, status=status, **error.details)
 
 
 def invalid(error: ValidationError) -> Invalid:

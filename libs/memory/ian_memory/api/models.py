@@ -30,6 +30,7 @@ from pydantic_core import PydanticCustomError
 from ian_common import clock
 
 MAX_TEXT_CHARACTERS = 256 * 1024
+MAX_LABEL_CHARACTERS = 256
 MAX_LIST_ITEMS = 100
 MAX_PAGE = 100
 MAX_JSON_DEPTH = 16
@@ -225,7 +226,9 @@ Instant = Annotated[
 
 Uuid = Annotated[str, AfterValidator(parse_uuid)]
 RowId = Annotated[int, Field(ge=1, lt=2**63)]
-Label = Annotated[str, StringConstraints(min_length=1, max_length=256, strip_whitespace=True)]
+Label = Annotated[
+    str, StringConstraints(min_length=1, max_length=MAX_LABEL_CHARACTERS, strip_whitespace=True)
+]
 Labels = Annotated[list[Label], Field(max_length=MAX_LIST_ITEMS)]
 Description = Annotated[str, StringConstraints(max_length=4096)]
 Content = Annotated[

@@ -3,40 +3,65 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
-from typing import Any
+from importlib.resources import files
 
 from fastapi import FastAPI, Request, Response
+from pydantic_core import to_json
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from ian_common.errors import NotFound, Refusal, WrongMethod
-from ian_ingest_api import openapi
+from ian_common.errors import NotFound, Refusal
+from ian_ingest_api import chatgpt, openapi
 from ian_ingest_api.endpoint import Endpoint
+from ian_ingest_api.links import Links
+from ian_ingest_api.memory_pages import MemoryPages
+from ian_ingest_api.routes import wrong_method
 from ian_memory.api.failures import failure
+from ian_memory.api.http import ALWAYS_SENT
 from ian_memory.api.runtime import Runtime
 from ian_memory.catalogue import OPERATIONS
+
+_JSON = "application/json"
 
 
 @asynccontextmanager
 async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
-    app = FastAPI(openapi_url=None)
+    # A redirect would repeat the query, and so the key, in a header.
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.add_exception_handler(HTTPException, _in_our_shape)
     app.add_exception_handler(Refusal, _in_our_shape)
-
-    @app.get("/openapi.json")
-    @cache
-    def openapi_document() -> dict[str, Any]:
-        return openapi.document(OPERATIONS, runtime.platform.settings.url(""))
-
+    memo, simple = Links(runtime, as_json=False), Links(runtime, as_json=True)
+    app.router.routes += [
+        *(Route(path, memo) for path in ("/memo", "/memo/")),
+        *(Route(path, simple) for path in ("/v1/simple", "/v1/simple/")),
+        Route("/memory/{name}", MemoryPages(runtime), methods=["GET"]),
+    ]
+    _add_documents(app, runtime.platform.settings.url(""))
     yield Endpoint(runtime, otherwise=app)
+
+
+def _add_documents(app: FastAPI, server_url: str) -> None:
+    """Each is built once, on a thread, when it is first asked for."""
+    whole = cache(lambda: to_json(openapi.document(OPERATIONS, server_url)))
+    for_chatgpt = cache(lambda: to_json(chatgpt.document(server_url)))
+    instructions = cache((files(__package__) / "custom-gpt-instructions.md").read_bytes)
+    app.add_route("/openapi.json", lambda _: Response(whole(), media_type=_JSON))
+    app.add_route("/openapi-chatgpt.json", lambda _: Response(for_chatgpt(), media_type=_JSON))
+    app.add_route(
+        "/custom-gpt-instructions.md", lambda _: Response(instructions(), media_type="text/plain")
+    )
 
 
 async def _in_our_shape(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
+        allowed = (error.headers or {}).get("Allow")
         error = (
-            WrongMethod(f"This path does not take {request.method}.")
-            if error.status_code == 405
+            wrong_method(request.method, allowed.split(", "))
+            if allowed
             else NotFound("There is no such route. /openapi.json lists them.")
         )
     failed = failure(error)
-    return Response(failed.model_dump_json(), failed.status, failed.headers, "application/json")
+    response = Response(failed.model_dump_json(), failed.status, failed.headers, _JSON)
+    response.raw_headers += ALWAYS_SENT
+    return response

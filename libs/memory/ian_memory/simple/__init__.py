@@ -1,0 +1,1 @@
+"""Memory for models that can only open a URL, and the prompts that teach them to."""

@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
+from ian_common import clock
 from ian_memory.api.call import Call
 from ian_memory.api.models import (
     MAX_LIST_ITEMS,
@@ -19,10 +20,11 @@ from ian_memory.api.models import (
     When,
 )
 from ian_memory.chains.directory import Chain
+from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.draft import Draft, Restated, Stored
 from ian_memory.thoughts.events import Ref, ThoughtText
 from ian_memory.thoughts.rules import AppendThoughts
-from ian_memory.thoughts.vocabulary import SERVER_AGENT, Relation, Role, ThoughtType
+from ian_memory.thoughts.vocabulary import SERVER_AGENT, Relation, Role, ThoughtType, topics_among
 
 
 def _not_reserved(agent_id: str) -> str:
@@ -89,7 +91,7 @@ class NewThought(Input):
             refs=tuple(dict.fromkeys([Ref(ref.uuid, ref.relation) for ref in self.refs])),
             occurred_at=self.occurred_at,
             supersedes=supersedes,
-            dedup=self.dedup and self.thought_type != "Correction",
+            dedup=self.dedup,
         )
 
 
@@ -102,7 +104,14 @@ class SimilarThought(Output):
     similarity: float
 
 
-class Appended(Output):
+class PlanOutcome(Output):
+    archived_plans: list[str] | None = Field(None, exclude_if=_absent)
+    """The Plans that this TaskComplete ended."""
+    candidate_plans: list[str] | None = Field(None, exclude_if=_absent)
+    """Live Plans that share a tag with it. Archive any that are done too."""
+
+
+class Appended(PlanOutcome):
     creates: ClassVar[bool] = True
 
     uuid: str
@@ -123,7 +132,7 @@ class Appended(Output):
     """Chains with names like that of the new one, in case it was a slip."""
 
 
-class Deduplicated(Output):
+class Deduplicated(PlanOutcome):
     dedup: Literal[True] = True
     similarity: float
     uuid: str
@@ -138,7 +147,9 @@ async def append_to(
     expected_head: str | None = None,
 ) -> list[Appended | Deduplicated]:
     drafts = [each if isinstance(each, Draft) else each.draft() for each in thoughts]
-    results = await call.send(chain, AppendThoughts(drafts=drafts, expected_head=expected_head))
+    plans = await _plans_near(call, chain, drafts)
+    command = AppendThoughts(drafts=drafts, expected_head=expected_head, plans=plans)
+    results = await call.send(chain, command)
     replies = [acknowledge(chain, result) for result in results]
     first = replies[0]
     if isinstance(first, Appended) and first.position == 0:
@@ -147,7 +158,27 @@ async def append_to(
     return replies
 
 
+async def _plans_near(call: Call, chain: Chain, drafts: list[Draft]) -> tuple[str, ...]:
+    """The live Plans that share a tag with a TaskComplete. The writer keeps no index of tags."""
+    tags = [tag for each in drafts if each.thought_type == "TaskComplete" for tag in each.text.tags]
+    if not (tags and chain.exists):
+        return ()
+    index = await call.view(chain, ThoughtIndex)
+    present, superseded, archived = index.standing(clock.now())
+    plans = index.labelled("type", ["Plan"]) & index.labelled("tag", topics_among(tags))
+    return tuple(
+        index.uuids[row] for row in (plans & present & ~superseded & ~archived).nonzero()[0]
+    )
+
+
 def acknowledge(chain: Chain, result: Stored | Restated) -> Appended | Deduplicated:
+    reply = _reply(chain, result)
+    if completion := result.completion:
+        reply.archived_plans, reply.candidate_plans = completion.archived, completion.candidates
+    return reply
+
+
+def _reply(chain: Chain, result: Stored | Restated) -> Appended | Deduplicated:
     if isinstance(result, Restated):
         original = result.original
         return Deduplicated(

@@ -27,6 +27,7 @@ def closest(state: State, recent: Iterable[str], draft: Draft, mode: DedupMode) 
     words, sketch = words_of(draft.text.content)
     # Two texts that differ in more words than this are neither alike nor restatements.
     most_differing = max(_ARTICLES, int(len(words) * (1 / THRESHOLD - 1)))
+    may_skip = draft.dedup and draft.thought_type != "Correction"
     best = None
     for thought in state.subjects(Thought, recent):
         if (sketch ^ thought.words.sketch).bit_count() > most_differing:
@@ -36,7 +37,7 @@ def closest(state: State, recent: Iterable[str], draft: Draft, mode: DedupMode) 
         differing = len(words ^ thought.words.distinct)
         similarity = len(words & thought.words.distinct) / len(words | thought.words.distinct)
         is_similar = similarity >= THRESHOLD
-        is_duplicate = draft.dedup and (
+        is_duplicate = may_skip and (
             (mode == "jaccard" and is_similar)
             or (mode != "off" and differing <= _ARTICLES and _restates(state, draft, thought))
         )
@@ -53,6 +54,8 @@ def _restates(state: State, draft: Draft, thought: Thought) -> bool:
     return (
         draft.thought_type == event.thought_type
         and draft.occurred_at in (None, event.occurred_at)
+        and draft.expires_at in (None, thought.status.expires_at)
+        and new.details in (None, old.details)
         and new.thought_signature in (None, old.thought_signature)
         and (thought.status.pinned or not draft.pins)
         and set(draft.refs) <= set(event.refs)

@@ -42,6 +42,9 @@ class ThoughtAppended(Event, kw_only=True, tag="thought.appended"):
     expires_at: int | None = None
     pinned: bool = False
     supersedes: str | None = None
+    signature_verified: bool = False
+    copied_from: str | None = None
+    """In a fork, the thought that this one was first written as."""
     content_hash: str
     prev_hash: str | None = None
     chain_hash: str
@@ -55,17 +58,23 @@ class Status(msgspec.Struct, frozen=True, gc=False):
     superseded_by: str | None = None
     archived: bool = False
     erased: bool = False
+    lifetime: int | None = None
+    """How long it was last given to live, which is what a restatement gives it again."""
+
+    def has_expired(self, at: int) -> bool:
+        return self.expires_at is not None and self.expires_at <= at
 
     def is_archived(self, at: int) -> bool:
         """An expired thought counts as archived, whether or not that has been recorded yet."""
-        return self.archived or (self.expires_at is not None and self.expires_at <= at)
+        return self.archived or self.has_expired(at)
 
     def is_live(self, at: int) -> bool:
         return not (self.erased or self.superseded_by or self.is_archived(at))
 
 
 def first_status(event: ThoughtAppended) -> Status:
-    return Status(event.expires_at, event.pinned, erased=event.payload is None)
+    lifetime = None if event.expires_at is None else event.expires_at - event.at
+    return Status(event.expires_at, event.pinned, erased=event.payload is None, lifetime=lifetime)
 
 
 class StatusChange(Event, kw_only=True):
@@ -84,6 +93,11 @@ class ThoughtSuperseded(StatusChange, kw_only=True, tag="thought.superseded"):
         return replace(status, superseded_by=self.by)
 
 
+class ThoughtUnsuperseded(StatusChange, kw_only=True, tag="thought.unsuperseded"):
+    def apply(self, status: Status) -> Status:
+        return replace(status, superseded_by=None)
+
+
 class ThoughtRestated(StatusChange, kw_only=True, tag="thought.restated"):
     """It was said again, which makes it recent and renews its expiry."""
 
@@ -92,6 +106,55 @@ class ThoughtRestated(StatusChange, kw_only=True, tag="thought.restated"):
 
     def apply(self, status: Status) -> Status:
         return replace(status, expires_at=self.expires_at)
+
+
+class ThoughtArchived(StatusChange, kw_only=True, tag="thought.archived"):
+    completed_by: str | None = None
+    """The TaskComplete that ended this Plan."""
+
+    def apply(self, status: Status) -> Status:
+        return replace(status, archived=True)
+
+
+class ThoughtExpired(StatusChange, kw_only=True, tag="thought.expired"):
+    """Puts an expiry on record. Reads have counted it as archived since its time came."""
+
+    def apply(self, status: Status) -> Status:
+        return replace(status, archived=True)
+
+
+class ThoughtUnarchived(StatusChange, kw_only=True, tag="thought.unarchived"):
+    """An expiry that has passed goes too, or it would archive the thought again at once."""
+
+    def apply(self, status: Status) -> Status:
+        if status.has_expired(self.at):
+            status = replace(status, expires_at=None, lifetime=None)
+        return replace(status, archived=False)
+
+
+class ThoughtTtlSet(StatusChange, kw_only=True, tag="thought.ttl_set"):
+    lifetime: int | None = None
+    """From this event's time. None is for ever."""
+
+    def apply(self, status: Status) -> Status:
+        expires_at = None if self.lifetime is None else self.at + self.lifetime
+        return replace(status, expires_at=expires_at, lifetime=self.lifetime)
+
+
+class PinNote(msgspec.Struct, frozen=True, gc=False):
+    reason: str
+
+
+class ThoughtPinned(StatusChange, kw_only=True, tag="thought.pinned"):
+    payload: PinNote | None = None
+
+    def apply(self, status: Status) -> Status:
+        return replace(status, pinned=True, expires_at=None, lifetime=None)
+
+
+class ThoughtUnpinned(StatusChange, kw_only=True, tag="thought.unpinned"):
+    def apply(self, status: Status) -> Status:
+        return replace(status, pinned=False)
 
 
 class ThoughtErased(Erasure, kw_only=True, tag="thought.erased"):

@@ -48,11 +48,14 @@ class ThoughtDetail(Output):
     occurred_at: Instant | None
     expires_at: Instant | None
     pinned: bool
+    pin_reason: str | None
     archived: bool
     supersedes: str | None
     superseded_by: str | None
     signing_key_id: str | None
     thought_signature: str | None
+    signature_verified: bool
+    """Whether the signature was checked against a key of the agent's when it was saved."""
     content_hash: str
     prev_hash: str | None
     chain_hash: str
@@ -106,11 +109,13 @@ def _detail(chain_key: str, thought: Thought, tags: tuple[str, ...], at: int) ->
         occurred_at=event.occurred_at,
         expires_at=status.expires_at,
         pinned=status.pinned,
+        pin_reason=thought.pin_reason,
         archived=status.is_archived(at),
         supersedes=event.supersedes,
         superseded_by=status.superseded_by,
         signing_key_id=text.signing_key_id,
         thought_signature=text.thought_signature,
+        signature_verified=event.signature_verified,
         content_hash=event.content_hash,
         prev_hash=event.prev_hash,
         chain_hash=event.chain_hash,

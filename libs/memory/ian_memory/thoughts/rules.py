@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
-from ian_common.errors import Conflict, Invalid, NoSuchUuid
+from ian_common.errors import Conflict, Invalid, NoSuchUuid, Refusal
 from ian_common.log.commands import Command, Decision
 from ian_common.log.state import Record, State, evolves
+from ian_memory.agents.signing import admit
 from ian_memory.chains.rules import ChainSettings
+from ian_memory.lifecycle.completion import OpenPlans
 from ian_memory.thoughts import dedup
 from ian_memory.thoughts.draft import Draft, Likeness, Restated, Stored
 from ian_memory.thoughts.events import (
@@ -16,7 +18,7 @@ from ian_memory.thoughts.events import (
     ThoughtSuperseded,
 )
 from ian_memory.thoughts.thought import Thought
-from ian_memory.thoughts.vocabulary import PEER_PREFIX
+from ian_memory.thoughts.vocabulary import peers_among
 from ianagents import proofs
 
 
@@ -57,9 +59,12 @@ class AppendThoughts(Command[list[Stored | Restated]]):
     drafts: list[Draft]
     expected_head: str | None = None
     """Empty expects no thought at all."""
+    plans: tuple[str, ...] = ()
+    """Plans that a TaskComplete among the drafts may end, as the gateway's view knew them."""
 
     def decide(self, state: State) -> Decision[list[Stored | Restated]]:
-        head = state.record(Tip).chain_hash
+        tip = state.record(Tip)
+        head = tip.chain_hash
         if self.expected_head not in (None, head or ""):
             raise Conflict(
                 "The chain has moved on since expected_head. Read its head and decide again.",
@@ -67,24 +72,43 @@ class AppendThoughts(Command[list[Stored | Restated]]):
                 field="expected_head",
                 head=head,
             )
-        state.subjects(Thought, [ref.uuid for draft in self.drafts for ref in draft.refs])
+        _ask_ahead(state, self.drafts)
+        completes = any(draft.thought_type == "TaskComplete" for draft in self.drafts)
+        # The recent thoughts include any Plan that has arrived since the gateway looked.
+        plans = OpenPlans(state, (*self.plans, *tip.recent)) if completes else None
         results = []
-        for draft in self.drafts:
-            results.append((yield from append(state, draft)))
+        for index, draft in enumerate(self.drafts):
+            try:
+                result = yield from append(state, draft)
+            except Refusal as refusal:
+                if len(self.drafts) > 1:
+                    refusal.details["index"] = index
+                raise
+            if plans is not None:
+                completion = yield from plans.follow(draft, require_thought(state, result.uuid))
+                result = replace(result, completion=completion)
+            results.append(result)
         return results
 
 
+def _ask_ahead(state: State, drafts: list[Draft]) -> None:
+    """Has the writer load in one go what it would otherwise miss a draft at a time."""
+    state.subjects(Thought, [ref.uuid for draft in drafts for ref in draft.refs])
+    state.subjects(Thought, [draft.supersedes for draft in drafts if draft.supersedes])
+
+
 def append(state: State, draft: Draft) -> Decision[Stored | Restated]:
+    is_signed = admit(state, draft.agent_id, draft.text)
     _require_refs(state, draft)
     if draft.supersedes:
-        return (yield from _supersede(state, draft, draft.supersedes))
+        return (yield from store(state, _as_correction(state, draft, draft.supersedes), is_signed))
     match = dedup.closest(state, state.record(Tip).recent, draft, state.record(ChainSettings).dedup)
     likeness = match and Likeness(match.thought.uuid, round(match.similarity, 2))
     if match and likeness and match.is_duplicate:
         restated = _restatement(state, match.thought, draft.agent_id)
         yield restated
         return Restated(likeness, restated.position)
-    return (yield from _store(state, draft, likeness))
+    return (yield from store(state, draft, is_signed, likeness))
 
 
 def require_thought(state: State, uuid: str) -> Thought:
@@ -100,7 +124,7 @@ def _require_refs(state: State, draft: Draft) -> None:
             raise Invalid(f"refs: this chain has no thought {ref.uuid}", field="refs")
 
 
-def _supersede(state: State, draft: Draft, uuid: str) -> Decision[Stored]:
+def _as_correction(state: State, draft: Draft, uuid: str) -> Draft:
     old = require_thought(state, uuid)
     if winner := old.status.superseded_by:
         raise Conflict(
@@ -108,24 +132,26 @@ def _supersede(state: State, draft: Draft, uuid: str) -> Decision[Stored]:
             code="already_superseded",
             superseded_by=winner,
         )
-    # A correction belongs to the peer of what it corrects, and to no other.
-    tags = [tag for tag in draft.text.tags if not (old.peers and tag.startswith(PEER_PREFIX))]
-    text = replace(draft.text, tags=(*tags, *sorted(old.peers)))
+    if old.peers and not peers_among(draft.text.tags) <= old.peers:
+        raise Invalid(
+            "tags: a correction belongs to the peer of what it corrects. Leave out the peer: tag.",
+            field="tags",
+        )
+    tags = tuple(dict.fromkeys((*draft.text.tags, *sorted(old.peers))))
     refs = tuple(dict.fromkeys((*draft.refs, Ref(uuid, "supersedes"))))
-    stored = yield from _store(state, replace(draft, text=text, refs=refs), None)
-    yield ThoughtSuperseded(subject=uuid, by=draft.uuid)
-    return stored
+    return replace(draft, text=replace(draft.text, tags=tags), refs=refs)
 
 
 def _restatement(state: State, thought: Thought, agent_id: str) -> ThoughtRestated:
-    """Gives the thought as long again as it was first given."""
-    expires_at, first_expiry = thought.status.expires_at, thought.event.expires_at
-    if expires_at is not None and first_expiry is not None:
-        expires_at = max(expires_at, state.now + first_expiry - thought.event.at)
+    lifetime = thought.status.lifetime
+    expires_at = None if lifetime is None else state.now + lifetime
     return ThoughtRestated(subject=thought.uuid, agent_id=agent_id, expires_at=expires_at)
 
 
-def _store(state: State, draft: Draft, similar_to: Likeness | None) -> Decision[Stored]:
+def store(
+    state: State, draft: Draft, signature_verified: bool, similar_to: Likeness | None = None
+) -> Decision[Stored]:
+    """Checks nothing: only a copy of what `append` once accepted may come straight here."""
     tip = state.record(Tip)
     content_hash = proofs.content_hash(draft.text.content)
     event = ThoughtAppended(
@@ -139,13 +165,18 @@ def _store(state: State, draft: Draft, similar_to: Likeness | None) -> Decision[
         confidence=draft.confidence,
         refs=draft.refs,
         occurred_at=draft.occurred_at,
+        expires_at=draft.expiry(state.now),
         pinned=draft.pins,
         supersedes=draft.supersedes,
+        signature_verified=signature_verified,
+        copied_from=draft.copied_from,
         content_hash=content_hash,
         prev_hash=tip.chain_hash,
         chain_hash=proofs.chain_hash(tip.chain_hash, content_hash),
     )
     yield event
+    if draft.supersedes:
+        yield ThoughtSuperseded(subject=draft.supersedes, by=draft.uuid)
     return Stored(
         event.subject,
         event.id,

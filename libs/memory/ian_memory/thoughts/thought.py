@@ -12,7 +12,9 @@ from ian_memory.thoughts.events import (
     TagRenamed,
     ThoughtAppended,
     ThoughtErased,
+    ThoughtPinned,
     ThoughtText,
+    ThoughtUnpinned,
     first_status,
 )
 from ian_memory.thoughts.vocabulary import peers_among
@@ -27,6 +29,7 @@ class Thought(msgspec.Struct, frozen=True, dict=True):
     status: Status
     payload_positions: tuple[int, ...]
     """Every event about it that has a payload to erase."""
+    pin_reason: str | None = None
 
     @property
     def uuid(self) -> str:
@@ -63,6 +66,14 @@ def _change(thought: Thought | ErasedThought, event: StatusChange) -> Thought | 
     if isinstance(thought, Thought) and event.payload is not None:
         thought = replace(thought, payload_positions=(*thought.payload_positions, event.position))
     return replace(thought, status=event.apply(thought.status))
+
+
+@folds(ThoughtPinned)
+@folds(ThoughtUnpinned)
+def _change_pin(thought: Thought | ErasedThought, event: StatusChange) -> Thought | ErasedThought:
+    if isinstance(thought, Thought):
+        thought = replace(thought, pin_reason=event.payload and event.payload.reason)
+    return _change(thought, event)
 
 
 @folds(ThoughtErased)

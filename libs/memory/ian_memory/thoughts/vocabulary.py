@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
+from ian_common.clock import DAY
 from ian_memory.api.models import Label
 
 TYPES = {
@@ -25,6 +26,13 @@ TYPES = {
     "reflective": ["Prediction", "Reflection", "Drive"],
     "work": ["Procedure", "Blocker", "Review", "Milestone"],
 }
+AUTO_TTL = {"BodyState": 2 * DAY, "Mood": 7 * DAY, "Handoff": 30 * DAY}
+"""The types that describe a passing moment, and would mislead if they stayed."""
+AFFECTS = (
+    "joy pride gratitude affection trust relief hope curiosity surprise desire longing sadness "
+    "loneliness guilt shame anxiety fear frustration anger jealousy disgust aversion"
+).split()
+"""What is suggested after `affect:`. Any other word is stored as sent."""
 RELATIONS = (
     "references corrects supersedes invalidates supports contradicts caused_by derived_from "
     "continues_from summarizes related_to"
@@ -79,6 +87,11 @@ PeerTag = Annotated[
     Label, AfterValidator(lambda peer: PEER_PREFIX + peer.removeprefix(PEER_PREFIX))
 ]
 """A peer's id, read as the tag that marks that peer's thoughts."""
+
+
+def topics_among(tags: Iterable[str]) -> frozenset[str]:
+    """The tags that say what a thought is about, not whose it is or how it felt."""
+    return frozenset(tag for tag in tags if not tag.startswith((PEER_PREFIX, AFFECT_PREFIX)))
 
 
 def peers_among(tags: Iterable[str]) -> frozenset[str]:

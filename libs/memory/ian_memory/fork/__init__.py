@@ -1,0 +1,1 @@
+"""Starting a new chain from some thoughts of another."""

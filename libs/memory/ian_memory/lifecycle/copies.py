@@ -1,0 +1,84 @@
+"""Finds where the text of an erased thought may live on. Erasing leaves those to the caller."""
+
+from collections.abc import AsyncIterator, Iterable
+from typing import Literal, NamedTuple, TypeAlias
+
+from ian_memory.api.call import Call
+from ian_memory.api.models import Output
+from ian_memory.chains.directory import Chain, qualified_name
+from ian_memory.fork.identity import copy_uuid, origin_of
+from ian_memory.thoughts.events import ThoughtAppended
+from ian_memory.thoughts.thought import ErasedThought, Thought
+
+Kind: TypeAlias = Literal["fork", "original", "same_content", "derived"]
+
+MAX_LISTED = 1000
+_DERIVING = ("derived_from", "summarizes")
+
+
+class Copy(Output):
+    uuid: str
+    chain_key: str
+    kind: Kind
+    copy_of: str
+
+
+class Copies(Output):
+    remaining_copies: list[Copy]
+    """Thoughts that hold the same text or were made from it. Delete these too if it must go."""
+    unlisted_copies: int
+    """How many more there are, beyond this key's reach or the first 1,000."""
+
+
+class _Found(NamedTuple):
+    chain: Chain
+    uuid: str
+    kind: Kind
+    copy_of: str
+
+
+async def remaining_copies(call: Call, erased: Iterable[tuple[Chain, list[str]]]) -> Copies:
+    found: list[_Found] = []
+    for chain, uuids in erased:
+        skeletons = await chain.log.subjects(ErasedThought, uuids)
+        if events := [each.event for each in skeletons.values()]:
+            found += [each async for each in _across_forks(call, chain, events)]
+            found += [each async for each in _within(chain, events)]
+    caller = call.caller
+    listed = [
+        Copy(uuid=uuid, chain_key=qualified_name(caller, chain), kind=kind, copy_of=copy_of)
+        for chain, uuid, kind, copy_of in found
+        if caller.reaches(chain.workspace_id, chain.id)
+    ][:MAX_LISTED]
+    return Copies(remaining_copies=listed, unlisted_copies=len(found) - len(listed))
+
+
+async def _across_forks(
+    call: Call, chain: Chain, erased: list[ThoughtAppended]
+) -> AsyncIterator[_Found]:
+    directory = call.runtime.directory
+    origins = {origin_of(event): event.subject for event in erased}
+    sources = [chain, *(await directory.holding(call.caller, origins)).values()]
+    family = {source.id: source for source in sources}
+    for source in list(family.values()):
+        family |= {fork.id: fork for fork in await directory.forks_of(source)}
+    for member in family.values():
+        copies = {copy_uuid(member.uuid, origin): uuid for origin, uuid in origins.items()}
+        wanted = origins | copies
+        for uuid in await member.log.subjects(Thought, wanted):
+            yield _Found(member, uuid, "fork" if uuid in copies else "original", wanted[uuid])
+
+
+async def _within(chain: Chain, erased: list[ThoughtAppended]) -> AsyncIterator[_Found]:
+    """Reads the whole chain. Erasing is too rare to keep an index for."""
+    by_hash = {event.content_hash: event.subject for event in erased}
+    uuids = {event.subject for event in erased}
+    async for page in chain.log.pages(0, (await chain.log.head()).size, [ThoughtAppended]):
+        for event in page:
+            if not isinstance(event, ThoughtAppended) or event.payload is None:
+                continue
+            sources = (ref.uuid for ref in event.refs if ref.relation in _DERIVING)
+            if twin := by_hash.get(event.content_hash):
+                yield _Found(chain, event.subject, "same_content", twin)
+            elif source := next(filter(uuids.__contains__, sources), None):
+                yield _Found(chain, event.subject, "derived", source)

@@ -1,0 +1,1 @@
+"""The catalogue of a chain's tags, and renaming them."""

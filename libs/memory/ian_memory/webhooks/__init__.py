@@ -1,0 +1,1 @@
+"""Subscriptions to what happens in chains, and the queue of their deliveries."""

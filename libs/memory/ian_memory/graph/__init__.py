@@ -1,0 +1,1 @@
+"""The associative graph: edges between thoughts, and activation that spreads along them."""

@@ -1,0 +1,51 @@
+"""Finds where activation starts, from the words of a context."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import regex
+
+from ian_memory.graph.view import Graph
+from ian_memory.search import ranking
+from ian_memory.search.terms import query_words
+from ian_memory.search.view import Mask, Rows, ThoughtIndex
+
+MAX_SEEDS = 10
+_CONTENT_WORDS = 8
+_MIN_LETTERS = 4
+_WORD = regex.compile(r"\w+(?:[-./:]\w+)*")
+# These scripts say in one or two characters what others spell out.
+_DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+
+
+def seeds_from(context: str, graph: Graph, index: ThoughtIndex, visible: Mask) -> Rows:
+    """By concept, or else by tag, or else by content. Most hits times importance first."""
+    found = (*_WORD.findall(context), *regex.findall(r"\w+", context))
+    words = [w for w in dict.fromkeys(found) if len(w) >= _MIN_LETTERS or _DENSE.search(w)]
+    for hits in _hits(words, graph, index, visible):
+        if len(hits := _among(hits, visible)):
+            counts = np.bincount(hits)
+            worth = counts * index.importance.values[: len(counts)]
+            return ranking.best(counts > 0, worth, MAX_SEEDS)
+    return np.empty(0, np.intp)
+
+
+def _hits(words: list[str], graph: Graph, index: ThoughtIndex, visible: Mask) -> Iterator[Rows]:
+    """For each way of matching, the rows, once for each word that they match."""
+    yield graph.concepts.members(graph.concepts.named(words))
+    tags = index.labels["tag"]
+    names = {*words, *map(str.casefold, words)} & tags.keys()
+    yield _joined([np.array(tags[name], np.intp) for name in names])
+    terms = dict.fromkeys(term for word in query_words(" ".join(words)) for term in word.terms)
+    postings = (_among(index.keywords.postings(term)[0].astype(np.intp), visible) for term in terms)
+    yield _joined(sorted(filter(len, postings), key=len)[:_CONTENT_WORDS])
+
+
+def _among(rows: Rows, visible: Mask) -> Rows:
+    """`rows` may run past the end of `visible`, when one view is ahead of the other."""
+    rows = rows[rows < len(visible)]
+    return rows[visible[rows]]
+
+
+def _joined(parts: list[Rows]) -> Rows:
+    return np.concatenate([np.empty(0, np.intp), *parts])

@@ -19,3 +19,13 @@ BEGIN
 END $$;
 CREATE TRIGGER erase_likenesses AFTER UPDATE ON events
     FOR EACH ROW WHEN (OLD.kind = 'thought.appended') EXECUTE FUNCTION erase_likenesses();
+
+-- Under another embedding model, the worker chooses every edge again.
+CREATE FUNCTION restart_likenesses() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM cursors WHERE consumer = 'graph';
+    DELETE FROM likenesses;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER restart_likenesses AFTER UPDATE ON embedder_setup
+    FOR EACH ROW WHEN (NEW.model NOT IN (OLD.model, 'off')) EXECUTE FUNCTION restart_likenesses();

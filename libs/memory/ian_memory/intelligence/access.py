@@ -14,6 +14,10 @@ class UsesLlm(Input):
 
 async def llm_for(call: Call, request: UsesLlm) -> Llm:
     """On the request's key, or else the account's, or else the server's."""
+    # A write's receipt holds a hash of the arguments, and the key is to leave no trace at all.
+    call.arguments = {
+        name: each for name, each in call.arguments.items() if name != "openai_api_key"
+    }
     if request.openai_api_key:
         return Llm(_SETTINGS, request.openai_api_key)
     user = await call.runtime.accounts.users.get(call.caller.user_id)

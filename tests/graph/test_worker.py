@@ -93,7 +93,7 @@ def test_alike_thoughts_are_linked_and_erasure_takes_the_stored_edge(semantic_se
         api,
         "The database connection pool is exhausted under heavy load.",
         "Grandmother bakes rhubarb pie on Sundays.",
-        "Under heavy traffic we run out of pooled database connections.",
+        "Under heavy traffic the pool of database connections gets exhausted.",
     )
     api.wait_for_workers(CHAIN, "graph")
     ((later, earlier, kind),) = edges(api)

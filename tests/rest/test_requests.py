@@ -15,6 +15,7 @@ def test_a_body_that_cannot_be_trusted_is_refused(api):
         ('"importance": NaN', 422, "importance"),
         (f'"tags": {"[" * 100_000}', 400, "nested"),
         (f'"tags": {["a"] * 101}'.replace("'", '"'), 422, "at most 100"),
+        (f'"refs": [{"{}," * 200_000}1]', 413, "200,000 objects"),
         (f'"session_id": "{"x" * 2**23}"', 413, "8 MiB"),
     ]:
         response = api.http.post("/v1/thoughts", content=f"{{{THOUGHT}, {extra}}}")

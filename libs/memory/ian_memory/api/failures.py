@@ -1,12 +1,15 @@
 """The one shape in which every gateway reports a failure."""
 
+import difflib
+
 from pydantic import ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
 
 from ian_common import errors
 from ian_common.database import OUTAGES
 from ian_common.errors import Invalid, Refusal, Unavailable
 from ian_common.tasks import log_failure
-from ian_memory.api.models import Output
+from ian_memory.api.models import Output, field_shapes
 
 _STATUS = {
     errors.Malformed: 400,
@@ -60,10 +63,17 @@ def failure(error: Exception) -> Failure:
 
 
 def invalid(error: ValidationError) -> Invalid:
-    problems = []
-    for each in error.errors(include_url=False, include_input=False)[:_MAX_PROBLEMS]:
-        unknown = [each["ctx"]["name"]] if each["type"] == "unknown_field" else []
-        field = ".".join(str(part) for part in (*each["loc"], *unknown)) or "body"
-        problems.append((field, each["msg"].removeprefix("Value error, ")))
+    found = error.errors(include_url=False, include_input=False)
+    problems = [_field_and_problem(each) for each in found[:_MAX_PROBLEMS]]
     message = "; ".join(f"{field}: {problem}" for field, problem in problems)
     return Invalid(message, field=problems[0][0])
+
+
+def _field_and_problem(error: ErrorDetails) -> tuple[str, str]:
+    path, problem = [*error["loc"]], error["msg"].removeprefix("Value error, ")
+    if error["type"] == "unknown_field":
+        name, known = error["ctx"]["name"], field_shapes(error["ctx"]["model"])
+        nearest = difflib.get_close_matches(name, known, n=1)
+        hint = f"Did you mean {nearest[0]}?" if nearest else f"The fields are: {', '.join(known)}."
+        path, problem = [*path, name], f"{problem} {hint}"
+    return ".".join(str(part) for part in path) or "body", problem

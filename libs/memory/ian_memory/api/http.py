@@ -1,5 +1,6 @@
 """The little of HTTP that both gateways need, on bare ASGI."""
 
+import itertools
 import json
 from codecs import BOM_UTF8
 from collections import Counter
@@ -14,6 +15,8 @@ from ian_memory.api.failures import failure
 from ian_memory.api.models import MAX_LABEL_CHARACTERS
 
 MAX_BODY_BYTES = 8 * 2**20
+# Twice what the fullest batch holds. Millions of empty ones would fit, and take seconds to refuse.
+MAX_BODY_OBJECTS = 200_000
 
 # Keys may travel in URLs, and replies hold memories: neither may reach a cache or a Referer.
 ALWAYS_SENT = [
@@ -110,7 +113,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-_decode_json = json.JSONDecoder(object_pairs_hook=_without_repeats).decode
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _decode_json(text: str) -> Any:
+    if len(text) < MAX_BODY_OBJECTS:
+        return _DECODER.decode(text)
+    seen = itertools.count(1)
+
+    def counted(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if next(seen) > MAX_BODY_OBJECTS:
+            raise TooLarge(f"The body has over {MAX_BODY_OBJECTS:,} objects. Send it in parts.")
+        return _without_repeats(pairs)
+
+    return json.loads(text, object_pairs_hook=counted)
 
 
 async def respond(

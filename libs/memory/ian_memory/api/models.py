@@ -1,7 +1,6 @@
 """The bases of requests and replies, and the field types that they share."""
 
 import contextlib
-import difflib
 import json
 import math
 import re
@@ -61,7 +60,7 @@ class Input(BaseModel):
         for name, value in data.items():
             shape = shapes.get(name)
             if shape is None:
-                raise _unknown_field(name, shapes)
+                raise _unknown_field(name, cls)
             if shape.is_structured and isinstance(value, str):
                 with contextlib.suppress(ValueError, RecursionError):
                     value = json.loads(value)
@@ -102,13 +101,10 @@ def _alternatives(annotation: Any) -> Iterable[Any]:
         yield str if origin is Literal else origin or annotation
 
 
-def _unknown_field(name: str, known: Iterable[str]) -> PydanticCustomError:
-    name = name[:64].encode(errors="replace").decode()
-    nearest = difflib.get_close_matches(name, known, n=1)
-    hint = f"Did you mean {nearest[0]}?" if nearest else f"The fields are: {', '.join(known)}."
-    return PydanticCustomError(
-        "unknown_field", "unknown field. {hint}", {"hint": hint, "name": name}
-    )
+def _unknown_field(name: str, model: type[Input]) -> PydanticCustomError:
+    """A body can hold thousands, so the nearest name is found only for those that are reported."""
+    context = {"name": name[:64].encode(errors="replace").decode(), "model": model}
+    return PydanticCustomError("unknown_field", "unknown field.", context)
 
 
 class Nothing(Input):

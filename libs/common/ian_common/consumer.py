@@ -17,8 +17,9 @@ Save: TypeAlias = Callable[[Connection], Awaitable[object]]
 _WORKERS = 4
 # Lets a busy chain's commits gather, so that they cost one transaction and not one each.
 _GATHER_SECONDS = 0.025
-_FIRST_RETRY_SECONDS = 0.5
-_LAST_RETRY_SECONDS = 30
+# The first and the longest pause after a failure, and when waiting for another consumer.
+_RETRY_SECONDS = (0.5, 30.0)
+_WAIT_SECONDS = (0.05, 2.0)
 
 
 class Consumer(Protocol):
@@ -36,9 +37,13 @@ class Consumer(Protocol):
 
 @asynccontextmanager
 async def consuming(
-    platform: Platform, consumer: Consumer, gather_seconds: float = _GATHER_SECONDS
+    platform: Platform,
+    consumer: Consumer,
+    gather_seconds: float = _GATHER_SECONDS,
+    after: str | None = None,
 ) -> AsyncIterator[None]:
-    loop = _ConsumerLoop(platform, consumer, gather_seconds)
+    """`after` names a consumer whose output this one reads, and so must never overtake."""
+    loop = _ConsumerLoop(platform, consumer, gather_seconds, after)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(platform.bus.following(consumer.name, loop.wake))
         if pause := platform.settings.sweep_seconds:
@@ -54,8 +59,15 @@ class _Overtaken(Exception):
     """Another process moved the cursor, or a payload was erased, during the work."""
 
 
+class _HeldBack(Exception):
+    """The consumer that this one follows has got no further."""
+
+
 class _ConsumerLoop:
-    def __init__(self, platform: Platform, consumer: Consumer, gather_seconds: float) -> None:
+    def __init__(
+        self, platform: Platform, consumer: Consumer, gather_seconds: float, after: str | None
+    ) -> None:
+        self._after = after
         self._gather_seconds = gather_seconds
         self._platform = platform
         self._consumer = consumer
@@ -89,9 +101,12 @@ class _ConsumerLoop:
         except (_Overtaken, asyncpg.ForeignKeyViolationError):  # Something was just deleted.
             caught_up = False
         except Exception as error:
-            log_failure(f"{self._consumer.name} on chain {chain_id}", error)
-            delay = self._retry_seconds.get(chain_id, _FIRST_RETRY_SECONDS)
-            self._retry_seconds[chain_id] = min(2 * delay, _LAST_RETRY_SECONDS)
+            first, last = _WAIT_SECONDS
+            if not isinstance(error, _HeldBack):
+                log_failure(f"{self._consumer.name} on chain {chain_id}", error)
+                first, last = _RETRY_SECONDS
+            delay = min(max(2 * self._retry_seconds.get(chain_id, 0), first), last)
+            self._retry_seconds[chain_id] = delay
             self._queue_after(delay, chain_id)
             return
         self._retry_seconds.pop(chain_id, None)
@@ -110,10 +125,13 @@ class _ConsumerLoop:
         pool, name = self._platform.pool, self._consumer.name
         log = await ChainLog.open(pool, self._platform.keyring, chain_id)
         head = await log.head()
-        start = (await log.cursors()).get(name, 0)
+        cursors = await log.cursors()
+        start = cursors.get(name, 0)
         stop = min(head.size, start + self._consumer.step)
         if start >= stop:
             return True
+        if self._after and (stop := min(stop, cursors.get(self._after, 0))) <= start:
+            raise _HeldBack
         save = await self._consumer.consume(log, start, stop)
         async with pool.acquire() as db, db.transaction():
             moved = await db.fetchval(

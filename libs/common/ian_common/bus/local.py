@@ -16,7 +16,7 @@ class LocalBus:
     def __init__(self) -> None:
         self._waiting: deque[Request] = deque()
         self._arrived = asyncio.Event()
-        self._on_reply: OnReply = lambda *_: None
+        self._senders: list[OnReply] = []
         self._followers: dict[str, OnCommit] = {}
 
     def submit(self, request: Request) -> None:
@@ -25,8 +25,11 @@ class LocalBus:
 
     @asynccontextmanager
     async def receiving_replies(self, on_reply: OnReply) -> AsyncIterator[None]:
-        self._on_reply = on_reply
-        yield
+        self._senders.append(on_reply)
+        try:
+            yield
+        finally:
+            self._senders.remove(on_reply)
 
     @asynccontextmanager
     async def serving(self, write: Write) -> AsyncIterator[None]:
@@ -34,7 +37,8 @@ class LocalBus:
             batch = await self._take()
             for delivery, outcome in zip(batch, await write(batch), strict=True):
                 if outcome is not None:
-                    self._on_reply(delivery.request.id, outcome)
+                    for on_reply in self._senders:
+                        on_reply(delivery.request.id, outcome)
             for chain_id in {delivery.request.chain_id for delivery in batch}:
                 for on_commit in self._followers.values():
                     on_commit(chain_id)

@@ -2,6 +2,8 @@
 
 import asyncio
 import itertools
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import NamedTuple, TypeVar
 
 import msgspec
@@ -15,6 +17,8 @@ from ian_common.settings import Settings
 T = TypeVar("T")
 
 _MAX_PENDING_BYTES = 128 * 1024 * 1024
+# Shared, because every sender in a process hears every reply.
+_request_ids = itertools.count()
 
 
 class Idempotency(NamedTuple):
@@ -26,13 +30,10 @@ class Idempotency(NamedTuple):
 
 
 class Sender:
-    """One to a process. Pass `on_reply` to the bus."""
-
     def __init__(self, bus: Bus, settings: Settings) -> None:
         self._bus = bus
         self._timeout = settings.command_timeout_seconds
         self._max_pending = settings.max_pending_commands
-        self._ids = itertools.count()
         self._pending: dict[int, asyncio.Future[Outcome | None]] = {}
         self._pending_bytes = 0
 
@@ -50,7 +51,7 @@ class Sender:
                 retry_after=1,
             )
         encoded = msgspec.json.encode(command)
-        request_id = next(self._ids)
+        request_id = next(_request_ids)
         deadline = clock.now() + int(self._timeout * clock.SECOND)
         loop = asyncio.get_running_loop()
         reply = self._pending[request_id] = loop.create_future()
@@ -83,3 +84,11 @@ class Sender:
         reply = self._pending.get(request_id)
         if reply is not None and not reply.done():
             reply.set_result(outcome)
+
+
+@asynccontextmanager
+async def open_sender(bus: Bus, settings: Settings) -> AsyncIterator[Sender]:
+    """One to a service."""
+    sender = Sender(bus, settings)
+    async with bus.receiving_replies(sender.on_reply):
+        yield sender

@@ -38,11 +38,13 @@ class Roster(Record, frozen=True):
     count: int = 0
 
 
-@evolves(ThoughtAppended)
 def _register(state: State, event: ThoughtAppended | AgentEvent) -> None:
     if not state.record(Agent, event.agent_id).registered_at:
         state.put(Agent(registered_at=event.at), event.agent_id)
         state.put(Roster(state.record(Roster).count + 1))
+
+
+evolves(ThoughtAppended)(_register)
 
 
 @evolves(AgentEvent)

@@ -58,14 +58,14 @@ async def _across_forks(
 ) -> AsyncIterator[_Found]:
     directory = call.runtime.directory
     origins = {origin_of(event): event.subject for event in erased}
-    sources = [chain, *(await directory.holding(call.caller, origins)).values()]
+    sources = [chain, *(await directory.holding(call.caller, list(origins))).values()]
     family = {source.id: source for source in sources}
     for source in list(family.values()):
         family |= {fork.id: fork for fork in await directory.forks_of(source)}
     for member in family.values():
         copies = {copy_uuid(member.uuid, origin): uuid for origin, uuid in origins.items()}
         wanted = origins | copies
-        for uuid in await member.log.subjects(Thought, wanted):
+        for uuid in await member.log.subjects(Thought, list(wanted)):
             yield _Found(member, uuid, "fork" if uuid in copies else "original", wanted[uuid])
 
 

@@ -166,9 +166,8 @@ async def _plans_near(call: Call, chain: Chain, drafts: list[Draft]) -> tuple[st
     index = await call.view(chain, ThoughtIndex)
     present, superseded, archived = index.standing(clock.now())
     plans = index.labelled("type", ["Plan"]) & index.labelled("tag", topics_among(tags))
-    return tuple(
-        index.uuids[row] for row in (plans & present & ~superseded & ~archived).nonzero()[0]
-    )
+    plans &= present & ~superseded & ~archived
+    return tuple(index.uuids[row] for row in plans.nonzero()[0])
 
 
 def acknowledge(chain: Chain, result: Stored | Restated) -> Appended | Deduplicated:

@@ -7,6 +7,7 @@ from ian_common.errors import NotFound
 from ian_memory.api.call import Call
 from ian_memory.api.models import Idempotent, InChain, Label, Output, Uuid
 from ian_memory.api.operation import operation
+from ian_memory.chains.directory import Chain
 from ian_memory.thoughts.appending import Appended, Deduplicated, NewThought, append_to
 from ian_memory.thoughts.events import ThoughtAppended
 from ian_memory.thoughts.reading import ForPeer, OneThought, ThoughtDetail, fetch_one, show
@@ -86,6 +87,10 @@ class Supersede(Guarded, NewThought):
 async def supersede(call: Call, request: Supersede) -> Appended:
     """Replace a thought that is wrong or out of date. The old one stays in the history."""
     chain = await call.chain_of(request.supersedes, request.chain_key)
+    return await supersede_in(call, chain, request)
+
+
+async def supersede_in(call: Call, chain: Chain, request: Supersede) -> Appended:
     draft = request.draft(request.supersedes)
     (reply,) = await append_to(call, chain, [draft], request.expected_head)
     assert isinstance(reply, Appended)

@@ -65,15 +65,9 @@ def _begin(_: None, event: ThoughtAppended) -> Thought | ErasedThought:
 def _change(thought: Thought | ErasedThought, event: StatusChange) -> Thought | ErasedThought:
     if isinstance(thought, Thought) and event.payload is not None:
         thought = replace(thought, payload_positions=(*thought.payload_positions, event.position))
+    if isinstance(thought, Thought) and isinstance(event, ThoughtPinned | ThoughtUnpinned):
+        thought = replace(thought, pin_reason=event.payload.reason if event.payload else None)
     return replace(thought, status=event.apply(thought.status))
-
-
-@folds(ThoughtPinned)
-@folds(ThoughtUnpinned)
-def _change_pin(thought: Thought | ErasedThought, event: StatusChange) -> Thought | ErasedThought:
-    if isinstance(thought, Thought):
-        thought = replace(thought, pin_reason=event.payload and event.payload.reason)
-    return _change(thought, event)
 
 
 @folds(ThoughtErased)

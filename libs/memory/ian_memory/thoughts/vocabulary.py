@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BeforeValidator
 
 from ian_common.clock import DAY
-from ian_memory.api.models import Label
+from ian_memory.api.models import MAX_LABEL_CHARACTERS, Label
 
 TYPES = {
     "cognitive": (
@@ -83,9 +83,16 @@ Role = Annotated[
     Literal["Memory", "Checkpoint", "Retrospective", "Summary"],
     BeforeValidator(lambda role: role.strip().capitalize() if isinstance(role, str) else role),
 ]
-PeerTag = Annotated[
-    Label, AfterValidator(lambda peer: PEER_PREFIX + peer.removeprefix(PEER_PREFIX))
-]
+
+
+def _peer_tag(peer: str) -> str:
+    tag = PEER_PREFIX + peer.removeprefix(PEER_PREFIX)
+    if len(tag) > MAX_LABEL_CHARACTERS:
+        raise ValueError(f"with {PEER_PREFIX} before it, this is longer than a tag can be")
+    return tag
+
+
+PeerTag = Annotated[Label, AfterValidator(_peer_tag)]
 """A peer's id, read as the tag that marks that peer's thoughts."""
 
 

@@ -28,6 +28,7 @@ def schemas_within(schema):
 async def test_tools_are_annotated_and_their_schemas_suit_strict_clients(api):
     async with api.mcp() as tools:
         listed = (await tools.client.list_tools()).tools
+    assert len(listed) <= 128
     assert [tool.name for tool in listed[:2]] == ["ianagents_info", "ianagents_run"]
     for tool in listed:
         assert tool.description and tool.annotations.open_world_hint is not None
@@ -90,6 +91,56 @@ async def test_long_results_are_bounded_and_say_how_to_go_on(api):
     page = json.loads(chunk)
     assert page["has_more"] and page["next_cursor"] == page["thoughts"][-1]["uuid"]
     assert json.loads(big)["truncated"]
+
+
+async def test_a_thought_too_long_for_one_reply_is_read_in_parts(api):
+    content = "größe 花 " * 12_000
+    uuid = api.append(content)["uuid"]
+    async with api.mcp(chain=CHAIN, agent="a") as tools:
+        note = (await tools.call("get_thought", uuid=uuid))["truncated"]
+        whole, offset = "", re.search(r'"output_offset": (\d+)', note)
+        while offset:
+            text = await tools.text("get_thought", uuid=uuid, output_offset=int(offset[1]))
+            part, _, note = text.partition("\n[Cut here.")
+            assert len(part.encode()) <= MAX_OUTPUT_BYTES
+            whole, offset = whole + part, re.search(r'"output_offset": (\d+)', note)
+        refusal = await tools.refused("append", content="again", output_offset=0)
+    assert json.loads(whole)["content"] == content
+    assert refusal["field"] == "output_offset"
+
+
+def call_bare(api, tool, arguments):
+    params = {"name": f"ianagents_{tool}", "arguments": arguments}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    response = api.http.post(
+        api.mcp_url, content=body, headers={"content-type": "application/json"}
+    )
+    return json.loads(response.json()["result"]["content"][0]["text"]), response.headers
+
+
+@pytest.mark.parametrize("through_run", [False, True])
+def test_a_lone_surrogate_is_refused_by_field_and_other_odd_text_is_kept(api, through_run):
+    def append(**fields):
+        arguments = {"chain_key": CHAIN, "agent_id": "a", "content": "text"} | fields
+        if through_run:
+            return call_bare(api, "run", {"tool": "append", "arguments": arguments})[0]
+        return call_bare(api, "append", arguments)[0]
+
+    for field in ("content", "agent_id", "chain_key"):
+        assert append(**{field: "\ud83d"})["field"] == field
+    assert append(tags=["\ud83d"])["field"] == "tags.0"
+    assert append(**{"\ud83d": 1})["status"] == 422
+    assert append(chain_key="a\0b")["field"] == "chain_key"
+    append(content="a\0b 😀")
+    assert api.search() == ["a\0b 😀"] and api.verify()["verified"]
+
+
+def test_a_rate_limit_is_an_error_that_says_how_long_to_wait(new_server):
+    with new_server(rate_limit=2) as server, server.owner() as api:
+        replies = [call_bare(api, "list_chains", {}) for _ in range(5)]
+    error, headers = next(reply for reply in replies if "error" in reply[0])
+    assert (error["error"], headers["x-ratelimit-remaining"]) == ("rate_limited", "0")
+    assert error["retry_after"] >= 1
 
 
 def test_a_bare_call_works_with_a_session_that_the_server_never_issued(api):

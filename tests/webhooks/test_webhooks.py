@@ -100,6 +100,19 @@ def test_nothing_is_lost_while_the_receiver_is_down(api):
         assert sorted(receiver.contents(3)) == ["one", "three", "two"]
 
 
+def test_a_thought_erased_while_queued_is_never_sent(api, receiver):
+    webhook = subscribe(api, receiver.url, events=["*"])
+    receiver.answering.clear()
+    _, erased = api.append_all("holds up the queue", "a secret")
+    receiver.messages(1)
+    with api.using(api.token) as admin:
+        admin.delete(f"/v1/thoughts/{erased['uuid']}")
+    receiver.answering.set()
+    assert [each["error"] for each in settled(api, webhook)] == [None, "erased", None]
+    _, news = receiver.messages(2)
+    assert (news["type"], news["data"]) == ("thought.deleted", {"uuid": erased["uuid"]})
+
+
 def test_a_slow_endpoint_delays_only_itself(api, receiver):
     with Receiver() as slow:
         slow.answering.clear()

@@ -8,23 +8,25 @@ from urllib.parse import urlsplit
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ian_common.errors import Forbidden
+from ian_common.errors import Forbidden, WrongMethod
+from ian_mcp_gateway.bodies import replaying, set_arguments_aside
+from ian_mcp_gateway.profiles import narrowed
 from ian_mcp_gateway.tools import Connection, schema_of
 from ian_memory.api.http import MAX_BODY_BYTES, HttpRequest, respond_with_failure
 from ian_memory.api.runtime import Runtime
+from ian_memory.connectors.presets import preset_named
 from ian_memory.server.operations import VERSION
 
 _CONNECTION = "ianagents.connection"
+_ARGUMENTS = "ianagents.arguments"
 _DEFAULTS = {"chain": "chain_key", "agent": "agent_id"}
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_INSTRUCTIONS = (
-    "This is your long-term memory. Read ianagents_recent_context when a session starts, and "
-    "search before you decide something that may have been decided already. Save decisions, "
-    "constraints and lessons with ianagents_append, and correct them with ianagents_supersede."
-)
+_INTRODUCTIONS = ("initialize", "server/discover")
 
 
 @asynccontextmanager
@@ -32,21 +34,33 @@ async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
     server = Server(
         "ianagents",
         version=VERSION,
-        instructions=_INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=_call_tool,
         get_tool_input_schema=schema_of,
     )
+    server.middleware.append(_add_instructions)
     transport = StreamableHTTPSessionManager(
         server, json_response=True, stateless=True, max_request_body_size=MAX_BODY_BYTES
     )
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        request = HttpRequest(scope, receive)
         try:
-            scope[_CONNECTION] = await _connect(runtime, HttpRequest(scope, receive))
+            connection = scope[_CONNECTION] = await _connect(runtime, request)
+            if scope["method"] != "POST":
+                raise WrongMethod("MCP messages are sent with POST. This server opens no stream.")
+            body, scope[_ARGUMENTS] = set_arguments_aside(await request.body())
         except Exception as error:
-            return await respond_with_failure(send, error, {})
-        return await transport.handle_request(scope, receive, send)
+            return await respond_with_failure(send, error, {"allow": "POST"})
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(
+                    {"cache-control": "no-store", **connection.reply_headers}
+                )
+            await send(message)
+
+        return await transport.handle_request(scope, replaying(body, receive), send_with_headers)
 
     async with transport.run():
         yield app
@@ -57,7 +71,8 @@ async def _connect(runtime: Runtime, request: HttpRequest) -> Connection:
     caller = await runtime.authenticator.caller(request.credential)
     defaults = {_DEFAULTS[name]: value for name, value in request.query if name in _DEFAULTS}
     caller = replace(caller, defaults={**caller.defaults, **defaults})
-    return Connection(runtime, caller, request.address)
+    profile = preset_named(request.parameter("profile") or "full")
+    return Connection(runtime, narrowed(caller, profile), profile, request.address)
 
 
 def _require_known_origin(request: HttpRequest, public_url: str) -> None:
@@ -73,6 +88,13 @@ def _connection(context: ServerRequestContext[Any]) -> Connection:
     return connection
 
 
+async def _add_instructions(ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
+    result = await call_next(ctx)
+    if ctx.method in _INTRODUCTIONS and isinstance(result, dict):
+        return {**result, "instructions": _connection(ctx).instructions}
+    return result
+
+
 async def _list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
     return types.ListToolsResult(tools=_connection(context).list_tools())
 
@@ -80,4 +102,6 @@ async def _list_tools(context: ServerRequestContext[Any], _: object) -> types.Li
 async def _call_tool(
     context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    return await _connection(context).call_tool(params.name, params.arguments or {})
+    assert context.request is not None
+    arguments = context.request.scope[_ARGUMENTS] or params.arguments or {}
+    return await _connection(context).call_tool(params.name, arguments)

@@ -1,36 +1,45 @@
 """Lists and calls tools for one connection."""
 
 import difflib
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from mcp import types
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from ian_accounts.access import Caller
-from ian_common.errors import NotFound
-from ian_mcp_gateway.bounds import MAX_OUTPUT_BYTES, bounded
+from ian_common.errors import Forbidden, Invalid, NotFound
+from ian_mcp_gateway import profiles
+from ian_mcp_gateway.bounds import MAX_OUTPUT_BYTES, OFFSET, bounded, part_of
+from ian_mcp_gateway.profiles import RUN
 from ian_mcp_gateway.schemas import Schema, input_schema, with_optional
 from ian_memory.api.call import Origin
 from ian_memory.api.failures import failure, invalid
-from ian_memory.api.models import Input, Label
+from ian_memory.api.models import Input, Label, Offset
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
+from ian_memory.api.streams import collected
 from ian_memory.catalogue import BY_TOOL
+from ian_memory.connectors.presets import PRESETS, Preset
 from ian_memory.dispatch import dispatch
 from ian_memory.server.operations import may_use
 
-RUN = "ianagents_run"
+In = TypeVar("In", bound=Input)
+
 _PREFIX = "ianagents_"
 
 
 class Run(Input):
     tool: Label
     """A name from ianagents_info."""
-    arguments: dict[str, Any] = {}
+    arguments: dict[Any, Any] = {}
     describe: bool = False
-    """Return the tool's arguments instead of running it."""
+    """Return all of the tool's arguments instead of running it."""
+
+
+class _Paging(Input):
+    output_offset: Offset | None = None
 
 
 _RUN_TOOL = types.Tool(
@@ -50,12 +59,20 @@ def schema_of(tool: str) -> Schema | None:
 class Connection:
     runtime: Runtime
     caller: Caller
+    profile: Preset
     address: str
+    reply_headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def instructions(self) -> str:
+        return self.caller.instructions or self.profile.instructions
 
     def list_tools(self) -> list[types.Tool]:
-        usable = [each for each in BY_TOOL.values() if may_use(self.caller, each)]
-        tools = [self._describe(each) for each in usable]
-        return [*tools[:1], _RUN_TOOL, *tools[1:]]
+        is_brief = self.profile is PRESETS["core"]
+        return [
+            _RUN_TOOL if name == RUN else self._describe(BY_TOOL[name], is_brief)
+            for name in profiles.tool_names(self.caller, self.profile)
+        ]
 
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         """A failure is a result too, so that the model can read it and do better."""
@@ -66,28 +83,49 @@ class Connection:
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> str:
+        offset = arguments.pop(OFFSET, None)
         if name == RUN:
-            try:
-                run = Run.model_validate(arguments)
-            except ValidationError as error:
-                raise invalid(error) from None
+            run = _validated(Run, arguments)
             name, arguments = _PREFIX + run.tool.removeprefix(_PREFIX), run.arguments
+            offset = arguments.pop(OFFSET, offset)
             if run.describe:
-                return to_json(self._describe(_operation(name)), exclude_none=True).decode()
-        origin = Origin(self.caller, self.address, max_output_bytes=MAX_OUTPUT_BYTES)
-        return bounded(await dispatch(self.runtime, _operation(name), origin, arguments))
+                return self._describe_in_full(_operation(name))
+        operation = _operation(name)
+        if offset is not None:
+            offset = _validated(_Paging, {OFFSET: offset}).output_offset
+            if not operation.reads_only:
+                raise Invalid(f"{OFFSET}: this tool writes, so it would write again", field=OFFSET)
+        origin = Origin(self.caller, self.address, None, MAX_OUTPUT_BYTES, self.reply_headers)
+        output = await dispatch(self.runtime, operation, origin, arguments)
+        output = await collected(output, MAX_OUTPUT_BYTES)
+        return bounded(output, operation.reads_only) if offset is None else part_of(output, offset)
 
-    def _describe(self, operation: Operation) -> types.Tool:
+    def _describe_in_full(self, operation: Operation) -> str:
+        if not may_use(self.caller, operation):
+            raise Forbidden("This connection cannot use that tool.", code="out_of_scope")
+        return to_json(self._describe(operation), exclude_none=True).decode()
+
+    def _describe(self, operation: Operation, is_brief: bool = False) -> types.Tool:
+        name, schema = str(operation.tool), input_schema(operation.input)
         return types.Tool(
-            name=str(operation.tool),
+            name=name,
             description=operation.description,
-            input_schema=with_optional(input_schema(operation.input), self.caller.defaults),
+            input_schema=with_optional(
+                profiles.trimmed(name, schema) if is_brief else schema, self.caller.defaults
+            ),
             annotations=types.ToolAnnotations(
                 read_only_hint=operation.reads_only,
                 destructive_hint=operation.destructive,
                 open_world_hint=False,
             ),
         )
+
+
+def _validated(model: type[In], arguments: dict[str, Any]) -> In:
+    try:
+        return model.model_validate(arguments)
+    except ValidationError as error:
+        raise invalid(error) from None
 
 
 def _operation(tool: str) -> Operation:

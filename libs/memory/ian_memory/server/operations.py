@@ -5,7 +5,7 @@ from ian_accounts.access import READ, Caller
 from ian_memory.api.call import Call
 from ian_memory.api.models import Nothing, Output
 from ian_memory.api.operation import DECLARED, Operation, operation
-from ian_memory.thoughts.vocabulary import RELATIONS, TYPES
+from ian_memory.thoughts.vocabulary import AFFECTS, RELATIONS, TYPES
 
 VERSION = version("ianagents-server")
 
@@ -30,6 +30,8 @@ class Info(Output):
     """Those that this key may use, by category."""
     thought_types: dict[str, list[str]] = TYPES
     relations: list[str] = RELATIONS
+    affects: list[str] = AFFECTS
+    """For tags, as in affect:<word>."""
 
 
 @operation("GET /v1/info", READ, tool="ianagents_info")

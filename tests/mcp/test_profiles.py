@@ -3,7 +3,6 @@ import json
 import pytest
 
 from ian_memory.connectors.presets import PRESETS
-from ian_memory.context import tokens
 from tests.support.api import CHAIN, error_of
 
 
@@ -31,7 +30,8 @@ async def test_core_is_small_and_run_reaches_the_rest(api):
         head = await tools.call("run", tool="head")
     shown = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed]
     text = PRESETS["core"].instructions + json.dumps(shown, separators=(",", ":"))
-    assert tokens.estimate(text) < 3000
+    # Tokenizers take about four bytes of such JSON at a time. Three leaves a margin.
+    assert len(text.encode()) / 3 < 3000
     assert head["confidence"] == 0.5
 
 

@@ -142,6 +142,31 @@ def test_a_webhook_stops_with_the_key_that_made_it(api, receiver):
     assert api.get("/v1/webhooks")["webhooks"][0]["disabled_reason"] == "access_lost"
 
 
+def test_a_webhook_stops_when_its_maker_is_no_longer_a_member(server, api, receiver):
+    api.append("before")
+    workspace_id = api.get("/v1/workspaces")["workspaces"][0]["id"]
+    workspace = f"/v1/workspaces/{workspace_id}"
+    with server.register() as member:
+        token = api.post(f"{workspace}/invitations", email=member.email, tier="admin")["token"]
+        member.post("/v1/invitations/accept", token=token)
+        webhook = subscribe(member, receiver.url, workspace_key=str(workspace_id))
+    api.append("shared")
+    settled(api, webhook)
+    api.delete(f"{workspace}/members/{member.user['id']}")
+    api.append("private")
+    assert len(settled(api, webhook)) == 1 and receiver.contents(1) == ["shared"]
+
+
+def test_a_new_chain_is_followed_but_the_history_of_a_fork_is_not_news(api, receiver):
+    webhook = subscribe(api, receiver.url)
+    api.append("original")
+    settled(api, webhook)
+    api.post("/v1/chains/fork", source_chain_key=CHAIN, target_chain_key="fork")
+    api.append("diverged", chain_key="fork")
+    settled(api, webhook, "fork")
+    assert receiver.contents(2) == ["original", "diverged"]
+
+
 def test_a_redelivery_has_the_same_id_and_a_replay_sends_nothing(server, api, receiver):
     webhook = subscribe(api, receiver.url)
     uuid = api.append("once")["uuid"]

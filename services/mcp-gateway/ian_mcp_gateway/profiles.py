@@ -12,12 +12,13 @@ RUN = "ianagents_run"
 
 # A listed argument costs tokens on every turn. The others are still accepted.
 _EVERYDAY_ARGUMENTS = {
-    "ianagents_recall": "chain_key query limit max_tokens as_of since tags_any peer_id",
+    "ianagents_recall": "chain_key query limit max_tokens as_of since tags_any",
     "ianagents_append": "chain_key thought_type tags concepts importance refs occurred_at",
-    "ianagents_recent_context": "chain_key last_n max_tokens peer_id",
-    "ianagents_search": "text thought_types tags_any since until limit offset peer_id",
+    "ianagents_recent_context": "chain_key last_n max_tokens",
+    "ianagents_search": "text thought_types tags_any since until limit offset",
     "ianagents_supersede": "tags",
-    "ianagents_get_thought": "peer_id",
+    "ianagents_get_thought": "",
+    "ianagents_archive": "",
 }
 
 

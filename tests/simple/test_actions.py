@@ -74,7 +74,8 @@ def test_simple_answers_in_json(api, browser):
     assert contents(simple("action=search&chain=my-chain&q=database").json()) == ["A database"]
     assert [each["chain_key"] for each in simple("action=chains").json()["chains"]] == ["my-chain"]
     assert simple("action=verify&chain=my-chain").json()["verified"] is True
-    assert "# Memory of my-chain" in simple("action=markdown&chain=my-chain").json()["text"]
+    exported = api.get("/v1/memory-markdown", chain_key="my-chain")
+    assert simple("action=markdown&chain=my-chain").json()["text"] == exported
     assert error_of(simple("action=read&chain=my-chian"), 404)["similar_chains"] == ["my-chain"]
 
 

@@ -10,6 +10,8 @@ from ian_memory.search.view import Mask, Rows
 _ROW_BITS = 32
 # Inserting moves a whole run, so new pairs gather in a short one first.
 _SHORT_RUN = 16_384
+# Looking a row up costs about as much as scanning this many arcs.
+_SCAN_RATIO = 8
 
 
 class Arcs(NamedTuple):
@@ -55,8 +57,18 @@ class _Run:
 
     def leaving(self, rows: Rows) -> Rows:
         """The places of the arcs from these rows."""
+        if not len(self.keys):
+            return self.keys
+        if _SCAN_RATIO * len(rows) > len(self.keys):
+            wanted = np.zeros(max(len(self._starts), rows.max() + 1), np.bool_)
+            wanted[rows] = True
+            return np.flatnonzero(wanted.take(self._sources))
         starts = self._starts.take(rows, mode="clip")
         return ranges(starts, self._starts.take(rows + 1, mode="clip") - starts)
+
+    @cached_property
+    def _sources(self) -> Rows:
+        return self.keys >> _ROW_BITS
 
     @cached_property
     def _starts(self) -> Rows:
@@ -84,8 +96,8 @@ class Adjacency:
 
     def leaving(self, rows: Rows) -> Arcs:
         found = [(run, run.leaving(rows)) for run in (self._long, self._short)]
-        keys = np.concatenate([run.keys[places] for run, places in found])
-        return Arcs(*pair_ends(keys), np.concatenate([run.slots[places] for run, places in found]))
+        keys = np.concatenate([run.keys.take(places) for run, places in found])
+        return Arcs(*pair_ends(keys), np.concatenate([run.slots.take(places) for run, places in found]))
 
     def keep(self, kept: Mask) -> None:
         """Drop the other slots, and close up the numbers."""

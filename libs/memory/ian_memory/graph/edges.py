@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ian_common import clock
-from ian_memory.graph.adjacency import Adjacency, pair_ends, pair_keys
+from ian_memory.graph.adjacency import Adjacency, pair_keys
 from ian_memory.search.view import Mask, Rows
 
 
@@ -23,6 +23,8 @@ class EdgeType(IntEnum):
 
 FIRST_WEIGHTS = np.array([0.0, 1.0, 0.5, 0.4, 0.3])
 """By type. All of a manual edge's weight is gain, so it alone can fade to nothing."""
+LIGHT = FIRST_WEIGHTS[EdgeType.concept]
+"""Most edges weigh no more than this."""
 MAX_WEIGHT = 3.0
 STEP = 0.05
 HALF_LIFE = 30 * clock.DAY
@@ -35,11 +37,11 @@ _DIGITS = 6
 _PAIR = np.dtype(
     [
         ("key", np.intp),
-        ("weight", np.float64),
         ("gains", np.float64, len(EdgeType)),
         ("fired_at", np.int64),
         ("fires", np.int32),
         ("type", np.uint8),
+        ("is_heavy", np.bool_),
         ("has", np.bool_, len(EdgeType)),
     ],
     align=True,
@@ -55,17 +57,19 @@ class Edges:
 
     def __init__(self) -> None:
         self.adjacency = Adjacency()
+        self.heavy = Adjacency()
+        """The pairs that have ever weighed more than `LIGHT`."""
         self._pairs: NDArray[Any] = np.zeros(0, _PAIR)
         self._count = 0
-        self.heaviest = np.zeros(0)
-        """By row: no pair that it is in weighs more. Rows beyond its end are in none."""
+        self.weight = np.zeros(0)
+        """By slot. Apart from the rest, because every step of activation reads it."""
 
     @property
     def pairs(self) -> NDArray[Any]:
         return self._pairs[: self._count]
 
     def nbytes(self) -> int:
-        return self._pairs.nbytes + 32 * self._count + 2 * self.heaviest.nbytes
+        return self._pairs.nbytes + self.weight.nbytes + 64 * self._count
 
     def weights(self, slots: Rows) -> NDArray[np.float64]:
         """A row for each slot and a column for each type, with 0 where there is no edge."""
@@ -150,19 +154,20 @@ class Edges:
 
     def _reweigh(self, slots: Rows) -> None:
         weights = self.weights(slots)
-        self.pairs["weight"][slots] = weights.max(axis=1)
-        self.pairs["type"][slots] = weights.argmax(axis=1)
-        low, high = pair_ends(self.pairs["key"][slots])
-        self.heaviest = _at_least(self.heaviest, high.max(initial=0) + 1)
-        for rows in (low, high):
-            np.maximum.at(self.heaviest, rows, self.pairs["weight"][slots])
+        pairs, self.weight = self.pairs, _at_least(self.weight, self._count)
+        self.weight[slots], pairs["type"][slots] = weights.max(axis=1), weights.argmax(axis=1)
+        risen = np.unique(slots[(self.weight[slots] > LIGHT) & ~pairs["is_heavy"][slots]])
+        if len(risen):
+            pairs["is_heavy"][risen] = True
+            self.heavy.add(pairs["key"][risen], risen)
 
     def _drop(self, slots: Rows) -> None:
         if len(slots):
             kept = np.ones(self._count, np.bool_)
             kept[slots] = False
             self.adjacency.keep(kept)
-            self._pairs = self.pairs[kept]
+            self.heavy.keep(kept)
+            self._pairs, self.weight = self.pairs[kept], self.weight[: self._count][kept]
             self._count = len(self._pairs)
 
 

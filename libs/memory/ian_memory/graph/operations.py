@@ -117,10 +117,9 @@ async def _activated(
     nodes_reached = int(np.count_nonzero(spread.reached))
     spread.reached[seeds] &= with_seeds
     rows = np.flatnonzero(spread.reached)
-    scores = spreading.scores(graph, index, rows, spread.activation)
+    scores, bases = spreading.scored(graph, index, rows, spread.activation)
     best = ranking.best(np.ones(len(rows), np.bool_), scores, request.top_k)
-    rows, scores = rows[best], scores[best]
-    bases = spreading.base_activation(graph, index, rows)
+    rows, scores, bases = rows[best], scores[best], bases[best]
     reasons = {
         index.uuids[row]: {
             "activation": round(spread.activation[row], _DIGITS),

@@ -20,6 +20,8 @@ _DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 
 def seeds_from(context: str, graph: Graph, index: ThoughtIndex, visible: Mask) -> Rows:
     """By concept, or else by tag, or else by content. Most hits times importance first."""
+    if not visible.any():
+        return np.empty(0, np.intp)
     found = (*_WORD.findall(context), *regex.findall(r"\w+", context))
     words = [w for w in dict.fromkeys(found) if len(w) >= _MIN_LETTERS or _DENSE.search(w)]
     for hits in _hits(words, graph, index, visible):
@@ -43,8 +45,7 @@ def _hits(words: list[str], graph: Graph, index: ThoughtIndex, visible: Mask) ->
 
 def _among(rows: Rows, visible: Mask) -> Rows:
     """`rows` may run past the end of `visible`, when one view is ahead of the other."""
-    rows = rows[rows < len(visible)]
-    return rows[visible[rows]]
+    return rows[visible.take(rows, mode="clip") & (rows < len(visible))]
 
 
 def _joined(parts: list[Rows]) -> Rows:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ian_memory.graph.edges import FIRST_WEIGHTS, EdgeType
+from ian_memory.graph.edges import FIRST_WEIGHTS, LIGHT, EdgeType
 from ian_memory.graph.view import Graph
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
@@ -15,7 +15,6 @@ THRESHOLD = 0.08
 
 _SEED = len(EdgeType)
 SOURCES = [*EdgeType.__members__, "seed"]
-_CONCEPT_WEIGHT = FIRST_WEIGHTS[EdgeType.concept]
 _Floats = NDArray[np.float64]
 
 
@@ -33,24 +32,17 @@ def spread(graph: Graph, visible: Mask, seeds: Rows, depth: int) -> Spread:
     walk.activation[seeds] = 1
     frontier = seeds
     for _ in range(depth):
-        levels = walk.activation[frontier]
-        walk.raised[:] = False
-        walk.along_edges(frontier, levels)
-        walk.along_concepts(frontier, levels)
-        frontier = np.flatnonzero(walk.raised)
+        frontier = walk.hop(frontier)
     reached = (walk.activation > 0) & visible
     return Spread(reached, walk.activation, walk.source, walk.edges_walked)
 
 
-def base_activation(graph: Graph, index: ThoughtIndex, rows: Rows) -> _Floats:
-    base = 0.4 + 0.3 * index.importance.values[rows] + 0.3 * graph.use.values[rows]
-    base[index.pinned.values[rows]] = 1
-    return base
-
-
-def scores(graph: Graph, index: ThoughtIndex, rows: Rows, activation: _Floats) -> _Floats:
-    base = base_activation(graph, index, rows)
-    return activation[rows] + 0.3 * base + 0.2 * index.importance.values[rows]
+def scored(graph: Graph, index: ThoughtIndex, rows: Rows, activation: _Floats) -> tuple[_Floats, _Floats]:
+    """The score and the base activation of each of `rows`."""
+    importance = index.importance.values.take(rows)
+    base = 0.4 + 0.3 * (importance + graph.use.values.take(rows))
+    base[index.pinned.values.take(rows)] = 1
+    return activation.take(rows) + 0.3 * base + 0.2 * importance, base
 
 
 class _Walk:
@@ -60,46 +52,48 @@ class _Walk:
         self._concept_levels = np.zeros(len(graph.concepts))
         self.activation = np.zeros(len(visible))
         self.source = np.full(len(visible), _SEED, np.uint8)
-        self.raised = np.zeros(len(visible), np.bool_)
+        self._raised = np.zeros(len(visible), np.bool_)
         self.edges_walked = 0
 
-    def along_edges(self, frontier: Rows, levels: _Floats) -> None:
-        """Call first in a hop, while the frontier's activation is still `levels`."""
+    def hop(self, frontier: Rows) -> Rows:
+        """Gives the rows whose activation rose."""
+        edges, levels = self._graph.edges, self.activation.take(frontier)
+        # A wide frontier is a faint one, from which only the few heavy edges pass enough on.
+        is_bright = levels * DECAY * LIGHT >= THRESHOLD
+        bright = frontier[is_bright]
+        arcs = zip(edges.adjacency.leaving(bright), edges.heavy.leaving(frontier[~is_bright]), strict=True)
+        self._raised[:] = False
+        self._along_edges(*map(np.concatenate, arcs))
+        self._along_concepts(bright, levels[is_bright])
+        return np.flatnonzero(self._raised)
+
+    def _along_edges(self, sources: Rows, rows: Rows, slots: Rows) -> None:
         edges = self._graph.edges
-        if not len(edges.heaviest):
-            return
-        # A wide frontier is a faint one, and most of it has no edge heavy enough to matter.
-        heaviest = edges.heaviest.take(frontier, mode="clip")
-        sources, rows, slots = edges.adjacency.leaving(
-            frontier[levels * DECAY * heaviest >= THRESHOLD]
-        )
-        weights = np.minimum(edges.pairs["weight"][slots], WEIGHT_CEILING)
-        passed = self.activation[sources] * DECAY * weights
-        walked = (passed >= THRESHOLD) & self._visible[rows]
+        weights = np.minimum(edges.weight.take(slots), WEIGHT_CEILING)
+        passed = self.activation.take(sources) * DECAY * weights
+        walked = (passed >= THRESHOLD) & self._visible.take(rows)
         self.edges_walked += int(np.count_nonzero(walked))
-        better = np.flatnonzero(walked & (passed > self.activation[rows]))
+        better = np.flatnonzero(walked & (passed > self.activation.take(rows)))
         rows, passed, slots = rows[better], passed[better], slots[better]
         np.maximum.at(self.activation, rows, passed)
         won = self.activation[rows] == passed
         self.source[rows] = _SEED
         np.minimum.at(self.source, rows[won], edges.pairs["type"][slots[won]])
-        self.raised[rows] = True
+        self._raised[rows] = True
 
-    def along_concepts(self, frontier: Rows, levels: _Floats) -> None:
+    def _along_concepts(self, frontier: Rows, levels: _Floats) -> None:
         """Only a concept's brightest holder matters, so each concept is crossed once."""
-        passed = levels * DECAY * _CONCEPT_WEIGHT
-        bright = np.flatnonzero(passed >= THRESHOLD)
-        concepts, holders = self._graph.concepts.held_by(frontier[bright])
-        passed = passed[bright[holders]]
+        concepts, holders = self._graph.concepts.held_by(frontier)
+        passed = levels[holders] * DECAY * FIRST_WEIGHTS[EdgeType.concept]
         brighter = passed > self._concept_levels[concepts]
         np.maximum.at(self._concept_levels, concepts[brighter], passed[brighter])
         lit = np.unique(concepts[brighter])
         lit_to = self._concept_levels[lit]
         for level in np.unique(lit_to):
             rows = self._graph.concepts.members(lit[lit_to == level].tolist())
-            visible = self._visible[rows]
+            visible = self._visible.take(rows)
             self.edges_walked += int(np.count_nonzero(visible))
-            rows = rows[visible & (self.activation[rows] < level)]
+            rows = rows[visible & (self.activation.take(rows) < level)]
             self.activation[rows] = level
             self.source[rows] = EdgeType.concept
-            self.raised[rows] = True
+            self._raised[rows] = True

@@ -97,7 +97,9 @@ class Adjacency:
     def leaving(self, rows: Rows) -> Arcs:
         found = [(run, run.leaving(rows)) for run in (self._long, self._short)]
         keys = np.concatenate([run.keys.take(places) for run, places in found])
-        return Arcs(*pair_ends(keys), np.concatenate([run.slots.take(places) for run, places in found]))
+        return Arcs(
+            *pair_ends(keys), np.concatenate([run.slots.take(places) for run, places in found])
+        )
 
     def keep(self, kept: Mask) -> None:
         """Drop the other slots, and close up the numbers."""

@@ -37,7 +37,9 @@ def spread(graph: Graph, visible: Mask, seeds: Rows, depth: int) -> Spread:
     return Spread(reached, walk.activation, walk.source, walk.edges_walked)
 
 
-def scored(graph: Graph, index: ThoughtIndex, rows: Rows, activation: _Floats) -> tuple[_Floats, _Floats]:
+def scored(
+    graph: Graph, index: ThoughtIndex, rows: Rows, activation: _Floats
+) -> tuple[_Floats, _Floats]:
     """The score and the base activation of each of `rows`."""
     importance = index.importance.values.take(rows)
     base = 0.4 + 0.3 * (importance + graph.use.values.take(rows))
@@ -61,7 +63,9 @@ class _Walk:
         # A wide frontier is a faint one, from which only the few heavy edges pass enough on.
         is_bright = levels * DECAY * LIGHT >= THRESHOLD
         bright = frontier[is_bright]
-        arcs = zip(edges.adjacency.leaving(bright), edges.heavy.leaving(frontier[~is_bright]), strict=True)
+        arcs = zip(
+            edges.adjacency.leaving(bright), edges.heavy.leaving(frontier[~is_bright]), strict=True
+        )
         self._raised[:] = False
         self._along_edges(*map(np.concatenate, arcs))
         self._along_concepts(bright, levels[is_bright])

@@ -58,3 +58,11 @@ def test_secrets_are_stored_only_as_hashes(server, api):
     keys = server.sql("SELECT * FROM api_keys WHERE user_id = $1", api.user["id"])
     assert user["password_hash"].startswith("$argon2id$")
     assert len(keys) == 1 and api.key[12:] not in str(list(keys[0].values()))
+
+
+def test_a_key_is_not_traded_for_a_session(api):
+    assert api.patch("/auth/me", password="another password")["token"] is None
+
+
+def test_an_email_in_use_cannot_be_taken(server, api):
+    server.register().refused(409, "PATCH", "/auth/me", email=api.email)

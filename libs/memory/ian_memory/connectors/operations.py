@@ -1,7 +1,7 @@
-from typing import ClassVar
+from typing import Annotated, ClassVar
 from urllib.parse import urlencode
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ian_accounts.access import MANAGE, READ, READ_WORKSPACE, Grant, Reach, Tier, TierName
 from ian_accounts.accounts import Accounts
@@ -17,6 +17,7 @@ from ian_memory.chains.names import Slug, place_for
 from ian_memory.chains.rules import ConfigureChain
 from ian_memory.connectors.presets import PRESETS, preset_named
 from ian_memory.thoughts.appending import AgentId
+from ian_memory.thoughts.vocabulary import SERVER_AGENT
 
 _EXAMPLE = {"connector_key": "ariana-bot"}
 
@@ -79,8 +80,15 @@ async def _detail(call: Call, connector: Connector) -> ConnectorDetail:
     )
 
 
+def _not_reserved(key: str) -> str:
+    """It stands in a path beside /presets, and is also the default agent id."""
+    if key.casefold() in ("presets", SERVER_AGENT):
+        raise ValueError("this key is reserved. Choose another")
+    return key
+
+
 class NewConnector(Input):
-    connector_key: Slug
+    connector_key: Annotated[Slug, AfterValidator(_not_reserved)]
     connector_type: Label = "core"
     """A preset."""
     display_name: Label | None = None

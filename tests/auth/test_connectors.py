@@ -14,7 +14,9 @@ def connect(api, **fields):
 
 
 def test_presets_name_real_tools(api):
-    presets = {each["connector_type"]: each for each in api.get("/v1/connectors/presets")["presets"]}
+    presets = {
+        each["connector_type"]: each for each in api.get("/v1/connectors/presets")["presets"]
+    }
     assert (len(presets["openclaw"]["tools"]), len(presets["claude_cowork"]["tools"])) == (9, 11)
     named = {tool for preset in PRESETS.values() for tool in preset.tools or ()}
     assert named - BY_TOOL.keys() == {"ianagents_run"}

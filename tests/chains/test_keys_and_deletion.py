@@ -30,7 +30,7 @@ def test_racing_regenerations_leave_one_live_key(api):
 def test_deleting_a_chain_destroys_its_key_and_every_row(server, api):
     created = api.post("/v1/chains", chain_key=CHAIN)
     uuid = api.append("doomed")["uuid"]
-    api.wait_for_workers()
+    api.wait_for_workers(CHAIN, "embedder")
     ((chain_id,),) = server.sql("SELECT id FROM chains WHERE uuid = $1", created["project_uuid"])
     assert api.refused(403, "DELETE", PATH)["error"] == "admin_mode_required"
     api.patch(f"{PATH}/access", access_mode="admin")

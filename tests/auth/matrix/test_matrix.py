@@ -1,0 +1,88 @@
+"""Every operation, by every route, with every credential, in every mode, at every place.
+
+It is built from the declarations, so a new operation is covered as soon as it is declared.
+Both modes share the code that decides, so it runs on an embedded server alone.
+"""
+
+import asyncio
+import itertools
+import socket
+from collections import Counter, defaultdict
+
+import aiohttp
+import pytest
+
+from ian_memory.catalogue import OPERATIONS
+from tests.auth.matrix.oracle import ALLOWED, KINDS, MODES, PLACES, TIERS, expected
+from tests.auth.matrix.requests import arguments_for, locators, outcome, routes_to
+from tests.auth.matrix.world import People, World
+from tests.support.servers import Embedded
+
+# Subscriptions come last, or every later write would be delivered to each of them.
+GUARDED = sorted(
+    (each for each in OPERATIONS if each.permission),
+    key=lambda each: (not each.reads_only, "url" in each.input.model_fields),
+)
+
+
+class Matrix:
+    def __init__(self, server, receiver_url):
+        self.server, self.receiver_url = server, receiver_url
+        people = People(server)
+        self.worlds = [World(people, tier, mode) for tier in TIERS for mode in MODES]
+
+    async def faults(self, allowed):
+        """Send the requests that should be allowed, or else all the others."""
+        faults, sent = defaultdict(list), Counter()
+
+        async def cover(world, operation):
+            for kind, place, wanted in cells(world, operation):
+                if (wanted == ALLOWED) != allowed:
+                    continue
+                for route, send in routes_to(operation).items():
+                    request = (http, send, world, operation, kind, place)
+                    met = await self._send(*request)
+                    if allowed and met != wanted:
+                        world.renew()
+                        met = await self._send(*request)
+                    sent[wanted] += 1
+                    if met != wanted:
+                        cell = f"{route}, {world.tier} {kind}, {place} chain in {world.mode}"
+                        faults[operation.name].append(f"{cell}: {met}, not {wanted}")
+
+        async with aiohttp.ClientSession(self.server.url) as http:
+            for operation in GUARDED:
+                await asyncio.gather(*(cover(world, operation) for world in self.worlds))
+        print(dict(sent))
+        return [f"{name} ({len(each)}): {each[0]}" for name, each in faults.items()]
+
+    async def _send(self, http, send, world, operation, kind, place):
+        target = world.place(kind, place or "own")
+        arguments = arguments_for(operation, world, target, self.receiver_url)
+        return outcome(*await send(http, world.keys[kind], operation, arguments), arguments)
+
+    def log_sizes(self):
+        return dict(self.server.sql("SELECT id, size FROM chains"))
+
+
+def cells(world, operation):
+    places = PLACES if locators(operation, world.places["own"]) else [None]
+    for kind, place in [*itertools.product(KINDS, places), ("revoked", places[0])]:
+        yield kind, place, expected(operation, kind, world.tier, world.mode, place)
+
+
+@pytest.fixture
+def matrix(tmp_path):
+    settings = {"registration": "open", "webhook_allow": "127.0.0.1/32"}
+    with socket.create_server(("127.0.0.1", 0)) as receiver, Embedded(tmp_path, **settings) as server:
+        yield Matrix(server, f"http://127.0.0.1:{receiver.getsockname()[1]}/")
+        assert "Traceback" not in server.output, server.output[-5000:]
+
+
+@pytest.mark.timeout(900)
+async def test_each_request_is_allowed_or_refused_as_declared(matrix):
+    before = matrix.log_sizes()
+    faults = await matrix.faults(allowed=False)
+    assert matrix.log_sizes() == before, faults
+    faults += await matrix.faults(allowed=True)
+    assert not faults, "\n".join(faults)

@@ -61,7 +61,7 @@ class Users:
         return await self._one("SELECT * FROM users WHERE id = $1", user_id)
 
     async def several(self, user_ids: Collection[int]) -> dict[int, User]:
-        rows = await self._db.fetch("SELECT * FROM users WHERE id = ANY($1)", user_ids)
+        rows = await self._db.fetch("SELECT * FROM users WHERE id = ANY($1)", list(user_ids))
         return {row["id"]: self._open(row) for row in rows}
 
     async def by_email(self, email: str) -> User | None:

@@ -12,7 +12,7 @@ from ian_memory.api.models import Output
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
 
-_IMPLY_A_CHAIN = ("chain_keys", "project_uuid", "uuid", "uuids", "supersedes", "from")
+_IMPLY_A_CHAIN = ("chain_keys", "project_uuid", "uuid", "uuids", "supersedes", "from", "seeds")
 
 
 async def dispatch(

@@ -12,6 +12,9 @@ _ACCESS_ERRORS = re.compile(
     "insufficient_reach|insufficient_tier|chain_read_only|admin_mode_required"
     "|out_of_scope|operator_only"
 )
+_OUT_OF_REACH = re.compile(
+    r"(No chain named \S+|No such (workspace|connector)|the UUID \S+) is within this key's reach"
+)
 _MCP_HEADERS = {
     "accept": "application/json, text/event-stream",
     "mcp-protocol-version": "2025-11-25",
@@ -74,7 +77,7 @@ def outcome(status, text, arguments):
         return UNKNOWN_KEY
     if status == 403 and (_ACCESS_ERRORS.search(text) or not text.startswith("{")):
         return FORBIDDEN
-    if status == 404 and "within this key's reach" in text:
+    if status == 404 and _OUT_OF_REACH.search(text):
         named = set(_UUID.findall(text)) - {arguments.get("project_uuid")}
         if not (named and _NAME_A_CHAIN & arguments.keys()):
             return HIDDEN

@@ -56,11 +56,16 @@ class World:
         owner, member, tier = self.people.owner, self.people.members[self.tier], self.tier
         if not member.send("GET", f"/v1/workspaces/{tier}").is_success:
             join(owner, member, tier, tier)
+            return
         self.places["sibling"] = self._place(owner, tier)
         own = self.places["own"] = self._place(owner, tier)
         narrow = self._connector(owner, f"{own.name}-narrow", own.chain_key, tools=NARROW_TOOLS)
         chain_key = owner.post(f"/v1/chains/{own.chain_key}/key/regenerate", tier=tier)["api_key"]
-        self.keys |= {"chain": chain_key, "connector": own.connector_key, "narrow connector": narrow}
+        self.keys |= {
+            "chain": chain_key,
+            "connector": own.connector_key,
+            "narrow connector": narrow,
+        }
 
     def place(self, kind, name):
         """A sibling is the nearest chain that is not the key's own."""

@@ -9,7 +9,7 @@ from ian_accounts.accounts import Accounts
 from ian_accounts.authentication import Authenticator
 from ian_accounts.rate_limits import RateLimiter, RateSettings
 from ian_accounts.throttle import Throttle
-from ian_common.bus.sender import Sender
+from ian_common.bus.sender import Sender, open_sender
 from ian_common.platform import Platform
 from ian_common.tasks import repeating
 from ian_memory.chains.deletion import discard_abandoned
@@ -22,7 +22,7 @@ _SWEEP_SECONDS = 3600
 
 
 class Runtime:
-    def __init__(self, platform: Platform, cleanup: AsyncExitStack) -> None:
+    def __init__(self, platform: Platform, sender: Sender, cleanup: AsyncExitStack) -> None:
         self.platform = platform
         self.cleanup = cleanup
         """Closed when the gateway stops."""
@@ -31,7 +31,7 @@ class Runtime:
         self.throttle = Throttle(platform.settings)
         self.rate_limiter = RateLimiter(self.throttle, platform.keyring.server, RateSettings.load())
         self.directory = Directory(platform)
-        self.sender = Sender(platform.bus, platform.settings)
+        self.sender = sender
         self.views = ViewCache(platform.settings.view_cache_mb * 2**20)
         self._parts: dict[object, Any] = {}
 
@@ -59,8 +59,8 @@ class Runtime:
 @asynccontextmanager
 async def open_runtime(platform: Platform) -> AsyncIterator[Runtime]:
     async with AsyncExitStack() as cleanup:
-        runtime = Runtime(platform, cleanup)
-        await cleanup.enter_async_context(platform.bus.receiving_replies(runtime.sender.on_reply))
+        sender = await cleanup.enter_async_context(open_sender(platform.bus, platform.settings))
+        runtime = Runtime(platform, sender, cleanup)
         cleanup.push_async_callback(runtime.views.close)
         sweep = partial(discard_abandoned, platform.pool)
         await cleanup.enter_async_context(repeating(sweep, _SWEEP_SECONDS))

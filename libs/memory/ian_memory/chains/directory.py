@@ -78,7 +78,7 @@ class Directory:
         """The chain of each subject that is within reach."""
         rows = await self._pool.fetch(
             "SELECT DISTINCT subject, chain_id FROM events WHERE subject = ANY($1) ORDER BY 2 DESC",
-            uuids,
+            list(uuids),
         )
         chains = {chain_id: await self.get(chain_id) for chain_id in {row[1] for row in rows}}
         return {
@@ -149,8 +149,12 @@ class Directory:
 
     async def similar_names(self, caller: Caller, chain_key: str) -> list[str]:
         wanted = split(caller, chain_key)[1]
-        chains = await self.page(caller, _SUGGESTION_CANDIDATES)
-        names = {chain.name.casefold(): chain.name for chain in chains if chain.name != wanted}
+
+        async def load() -> list[str]:
+            return [chain.name for chain in await self.page(caller, _SUGGESTION_CANDIDATES)]
+
+        newest = await self._cache.get(caller.reach_fingerprint, load)
+        names = {name.casefold(): name for name in newest if name != wanted}
         return [names[near] for near in difflib.get_close_matches(wanted.casefold(), names, 3, 0.7)]
 
     async def not_found(self, caller: Caller, chain_key: str) -> NotFound:

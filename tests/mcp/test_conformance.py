@@ -35,10 +35,10 @@ NOT_APPLICABLE = {
 
 
 @asynccontextmanager
-async def signed_in(api):
+async def signed_in(server):
     """A relay that adds the key: the suite cannot set a header, and sometimes drops the query."""
     line_end = b" /mcp HTTP/1.1\r\n"
-    with_key = line_end + f"Authorization: Bearer {api.key}\r\n".encode()
+    with_key = line_end + f"Authorization: Bearer {server.owner_key}\r\n".encode()
 
     async def pipe(reader, writer):
         with closing(writer), suppress(ConnectionError):
@@ -46,7 +46,7 @@ async def signed_in(api):
                 writer.write(data.replace(line_end, with_key))
 
     async def relay(from_suite, to_suite):
-        port = urlsplit(api.mcp_url).port
+        port = urlsplit(server.mcp_url).port
         from_server, to_server = await asyncio.open_connection("127.0.0.1", port)
         await asyncio.gather(pipe(from_suite, to_server), pipe(from_server, to_suite))
 
@@ -55,10 +55,10 @@ async def signed_in(api):
 
 
 @pytest.mark.parametrize(("scenario", "revision"), SCENARIOS)
-async def test_the_gateway_conforms(api, tmp_path, scenario, revision):
+async def test_the_gateway_conforms(shared_embedded, tmp_path, scenario, revision):
     if not (NODE.exists() and SUITE.exists()):
         missing("The MCP conformance suite is not installed. Run .ci/install-conformance.")
-    async with signed_in(api) as url:
+    async with signed_in(shared_embedded) as url:
         options = ["--url", url, "--scenario", scenario, "--spec-version", revision, "-o", tmp_path]
         suite = await asyncio.create_subprocess_exec(NODE, SUITE, "server", *options)
         await suite.wait()

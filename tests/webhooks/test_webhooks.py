@@ -148,7 +148,7 @@ def test_a_webhook_stops_when_its_maker_is_no_longer_a_member(server, api, recei
     workspace = f"/v1/workspaces/{workspace_id}"
     with server.register() as member:
         token = api.post(f"{workspace}/invitations", email=member.email, tier="admin")["token"]
-        member.post("/v1/invitations/accept", token=token)
+        member.post("/auth/invitations/accept", token=token)
         webhook = subscribe(member, receiver.url, workspace_key=str(workspace_id))
     api.append("shared")
     settled(api, webhook)

@@ -1,6 +1,7 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
+import ian_memory.catalogue  # noqa: F401 - a thought's history may hold any feature's events
 from ian_common.consumer import consuming
 from ian_common.outgoing import GuardedClient
 from ian_common.platform import Platform

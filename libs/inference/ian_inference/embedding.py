@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ian_common.errors import Unavailable
+from ian_common.errors import Invalid, Unavailable
 
 Vectors: TypeAlias = NDArray[np.float32]
 
@@ -21,15 +21,23 @@ class ModelUnavailable(Unavailable):
     code = "model_unavailable"
 
 
+class ModelNotSetUp(Invalid):
+    """Waiting will not help. The message names the setting."""
+
+    code = "embedding_not_configured"
+
+
+NO_MODEL = (ModelUnavailable, ModelNotSetUp)
+"""Catch these to go on without meaning."""
+
+
 class Profile(NamedTuple):
     """What differs between models. Each has its own range of cosines."""
 
-    related: float = 0.25
+    related: float = 0.3
     """The cosine below which a text has nothing to do with a query."""
-    alike: float = 0.7
+    alike: float = 0.65
     """The cosine from which two stored texts are about the same thing."""
-    spread: float = 0.1
-    """How far the cosines of one query with many texts usually deviate."""
     query_prefix: str = ""
     passage_prefix: str = ""
 
@@ -55,7 +63,7 @@ class Probe(NamedTuple):
 
 
 class EmbeddingModel(Protocol):
-    """Both methods raise `ModelUnavailable`. `key` is a caller's own, for a hosted model."""
+    """Both methods raise one of `NO_MODEL`. `key` is a caller's own, for a hosted model."""
 
     name: str
     """Vectors made under different names are never compared."""

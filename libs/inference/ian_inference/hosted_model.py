@@ -9,6 +9,7 @@ import numpy as np
 
 from ian_inference.embedding import (
     Embedding,
+    ModelNotSetUp,
     ModelUnavailable,
     Probe,
     Profile,
@@ -54,10 +55,10 @@ class HostedModel:
     async def _request(self, texts: list[str], key: str | None, seconds: float) -> Vectors:
         key = (key if self.wants_key else None) or self._server_key
         if self.wants_key and not key:
-            raise ModelUnavailable(
+            raise ModelNotSetUp(
                 "There is no key for OpenAI. Set IANAGENTS_OPENAI_API_KEY on the server, save an "
                 "openai_api_key in the account, or send one with the request.",
-                retry_after=_RETRY_SECONDS,
+                field="openai_api_key",
             )
         self._client = self._client or await asyncio.to_thread(self._connect)
         try:

@@ -8,9 +8,26 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from ian_inference.embedding import Embedding, Probe, Profile, passages_of, quantised, unit
-from ian_inference.token_match import centred, signs_of
+from ian_inference.embedding import Embedding, Probe, Profile, Vectors, passages_of, quantised, unit
+from ian_inference.token_match import signs_of
 from ian_inference.transformer import LazyTransformer, Transformer
+
+# All of a model's vectors lean one way. Taking off their mean over some unrelated sentences leaves
+# what sets a text apart, and makes a sign worth storing. Stored vectors depend on this list.
+_NEUTRAL = (
+    "The meeting was moved to the afternoon.",
+    "I had a great time, thanks for asking!",
+    "Water boils at a lower temperature in the mountains.",
+    "The function returns an error if the file is missing.",
+    "She bought a new coat for her brother.",
+    "Prices rose by three percent last year.",
+    "What do you think we should do next?",
+    "The river runs through the old part of town.",
+    "We agreed to try a different approach.",
+    "Nobody was hurt, but the road stayed closed.",
+    "He plays the piano and loves to cook.",
+    "Los niños llegaron tarde a la escuela.",
+)
 
 
 class LocalModel:
@@ -20,6 +37,7 @@ class LocalModel:
         self.name, self.profile = transformer.name, profile
         self._transformer = transformer
         self._background = ThreadPoolExecutor(1, "embedder", _give_way, (niceness,))
+        self._centre: Vectors | None = None
 
     async def embed(self, texts: Sequence[str], key: str | None) -> list[Embedding]:
         transformer = await self._transformer.get(in_a_hurry=False)
@@ -36,17 +54,23 @@ class LocalModel:
         first = 1 + transformer.count_tokens(prefix.strip())
         vectors, signs = [], []
         for passage in passages_of(text):
-            tokens = transformer.run(prefix + passage)
+            tokens = self._centred(transformer, prefix + passage)
             vectors.append(tokens.mean(axis=0))
-            signs.append(signs_of(centred(tokens)[first:-1]))
+            signs.append(signs_of(tokens[first:-1]))
         return Embedding(quantised(np.array(vectors)), signs)
 
     def _probe(self, transformer: Transformer, query: str) -> Probe:
         prefix, words = self.profile.query_prefix, query.split()
-        tokens = transformer.run(prefix + query)
+        tokens = self._centred(transformer, prefix + query)
         ends = np.cumsum([transformer.count_tokens(each) for each in (prefix.strip(), *words)])
-        by_word = np.split(centred(tokens)[1:-1], ends)[1:-1]
+        by_word = np.split(unit(tokens)[1:-1], ends)[1:-1]
         return Probe(unit(tokens.mean(axis=0)), list(zip(words, by_word, strict=True)))
+
+    def _centred(self, transformer: Transformer, text: str) -> Vectors:
+        if self._centre is None:
+            neutral = (transformer.run(self.profile.passage_prefix + each) for each in _NEUTRAL)
+            self._centre = np.mean([tokens.mean(axis=0) for tokens in neutral], axis=0)
+        return transformer.run(text) - self._centre
 
 
 def _give_way(niceness: int) -> None:

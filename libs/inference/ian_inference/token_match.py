@@ -7,12 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ian_inference.embedding import Vectors, unit
-
-
-def centred(tokens: Vectors) -> Vectors:
-    """What sets each token apart from the rest of its text."""
-    return unit(tokens - tokens.mean(axis=0))
+from ian_inference.embedding import Vectors
 
 
 def signs_of(tokens: Vectors) -> bytes:

@@ -9,7 +9,7 @@ from ian_common.log.reader import ChainLog
 from ian_common.platform import Platform
 from ian_common.tasks import repeating
 from ian_embedder.mirror import Mirror
-from ian_inference.embedding import ModelUnavailable
+from ian_inference.embedding import NO_MODEL
 from ian_inference.models import embedding_model
 from ian_memory.search import vectors
 from ian_memory.search.vector_search import qdrant
@@ -34,7 +34,7 @@ class Embedder:
             await vectors.fill(self._platform, log, stop)
             if self._mirror:
                 await self._mirror.copy(log, start, stop)
-        except ModelUnavailable as error:
+        except NO_MODEL as error:
             raise ConnectionError(error.message) from None
 
 

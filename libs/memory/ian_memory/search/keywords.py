@@ -41,17 +41,26 @@ class KeywordIndex:
         pairs = np.array(self._postings.get(term, ()), np.int32)
         return pairs[::2], pairs[1::2]
 
+    def __contains__(self, term: str) -> bool:
+        return term in self._postings
+
+    def rarity(self, term: str) -> float:
+        having = len(self._postings.get(term, ())) // 2
+        return math.log1p((len(self.lengths.values) - having + 0.5) / (having + 0.5))
+
+    def term_scores(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """The rows that have a term, rising, and what it adds to the BM25 score of each."""
+        rows, counts = self.postings(term)
+        lengths, frequency = self.lengths.values, counts.astype(np.float32)
+        norms = lengths[rows] * (K1 * B * len(lengths) / max(self._total_length, 1)) + K1 * (1 - B)
+        return rows, self.rarity(term) * (K1 + 1) * frequency / (frequency + norms)
+
     def scores(self, terms: Iterable[str]) -> NDArray[np.float32]:
         """Each row's BM25 score, which is positive exactly where it has one of the terms."""
-        lengths = self.lengths.values
-        scores = np.zeros(len(lengths), np.float32)
+        scores = np.zeros(len(self.lengths.values), np.float32)
         for term in dict.fromkeys(terms):
-            rows, counts = self.postings(term)
-            if len(rows):
-                rarity = math.log1p((len(lengths) - len(rows) + 0.5) / (len(rows) + 0.5))
-                norms = lengths[rows] * (K1 * B * len(lengths) / self._total_length) + K1 * (1 - B)
-                frequency = counts.astype(np.float32)
-                scores[rows] += rarity * (K1 + 1) * frequency / (frequency + norms)
+            rows, added = self.term_scores(term)
+            scores[rows] += added
         return scores
 
     def having_all(self, words: Iterable[QueryWord]) -> NDArray[np.bool_]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import StringConstraints
 
-from ian_inference.embedding import ModelUnavailable, Profile, Vectors
+from ian_inference.embedding import NO_MODEL, ModelNotSetUp, Profile, Vectors
 from ian_inference.embedding import Probe as Probe
 from ian_inference.models import embedding_model
 from ian_inference.vector_matrix import NO_MATCHES, Matches
@@ -22,11 +22,8 @@ from ian_memory.search.view import Mask, Rows, ThoughtIndex
 QueryText = Annotated[Query, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-def turned_off() -> ModelUnavailable:
-    return ModelUnavailable(
-        "Search by meaning is turned off. Set IANAGENTS_EMBEDDING_MODEL on the server.",
-        retry_after=3600,
-    )
+def turned_off() -> ModelNotSetUp:
+    return ModelNotSetUp("Search by meaning is off. Set IANAGENTS_EMBEDDING_MODEL on the server.")
 
 
 def profile() -> Profile:
@@ -35,7 +32,7 @@ def profile() -> Profile:
 
 
 async def required_probe(call: Call, chain: Chain, query: str, key: str | None = None) -> Probe:
-    """Raises `ModelUnavailable`, which says what is missing."""
+    """Raises one of `NO_MODEL`, which says what is missing."""
     model = embedding_model()
     if model is None:
         raise turned_off()
@@ -47,7 +44,7 @@ async def required_probe(call: Call, chain: Chain, query: str, key: str | None =
 async def probe(call: Call, chain: Chain, query: str) -> Probe | None:
     try:
         return await required_probe(call, chain, query) if query.strip() else None
-    except ModelUnavailable:
+    except NO_MODEL:
         return None
 
 
@@ -85,7 +82,7 @@ async def similar_thoughts(
             if probe
             else {}
         )
-    except ModelUnavailable:
+    except NO_MODEL:
         return {}
 
 
@@ -97,11 +94,18 @@ async def similar_subjects(
         return {}
     latest = (await call.view(chain, EmbeddedSubjects)).spaces[space]
     uuids = {latest[uuid]: uuid for uuid in among if uuid in latest}
+    found = await similar_events(call, chain, probe, space, np.fromiter(uuids, np.int64), limit)
+    return {uuids[position]: cosine for position, cosine in found.items()}
+
+
+async def similar_events(
+    call: Call, chain: Chain, probe: Probe | None, space: str, among: NDArray[np.int64], limit: int
+) -> dict[int, float]:
+    """The related log positions of `among` and their cosines, best first."""
     try:
-        matches = await _nearest(call, chain, probe, np.fromiter(uuids, np.int64), limit)
-    except ModelUnavailable:
+        return _related(*await _nearest(call, chain, probe, among, limit)) if probe else {}
+    except NO_MODEL:
         return {}
-    return {uuids[position]: cosine for position, cosine in _related(*matches).items()}
 
 
 async def _nearest(

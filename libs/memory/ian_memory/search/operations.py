@@ -9,6 +9,7 @@ from ian_common.errors import NoSuchUuid
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Offset, Output, PageSize, Query, parse_uuid
 from ian_memory.api.operation import operation
+from ian_memory.recall.finding import recall_order
 from ian_memory.search import ranking
 from ian_memory.search.filters import Filters
 from ian_memory.search.keywords import scored_terms
@@ -21,7 +22,7 @@ class Search(Filters, InChain):
     text: Query = ""
     """Words to look for, in any form, case or script."""
     text_match: Literal["any", "all"] = "any"
-    rank_by: Literal["recency", "relevance", "importance", "effective_importance"] = "recency"
+    rank_by: Literal["recency", "v3", "relevance", "importance", "effective_importance"] = "recency"
     limit: PageSize = 25
     offset: Offset = 0
 
@@ -46,9 +47,11 @@ async def search(call: Call, request: Search) -> Found:
         mask &= index.keywords.having_all(words) if request.text_match == "all" else relevance > 0
         if request.rank_by == "relevance":
             scores = relevance
-    if request.rank_by == "importance":
+    if request.rank_by == "v3" and request.text.strip():
+        scores = await recall_order(call, chain, index, mask, request.text, relevance)
+    elif request.rank_by == "importance":
         scores = index.importance.values
-    elif request.rank_by == "effective_importance":
+    elif request.rank_by in ("effective_importance", "v3"):
         scores = ranking.effective_importance(index)
     rows = ranking.best(mask, scores, request.offset + request.limit)[request.offset :]
     return Found(

@@ -11,6 +11,7 @@ from ian_memory.search.view import Mask, Rows, ThoughtIndex
 HALF_LIFE = 90 * clock.DAY
 # Each doubling of a thought's uses adds this share of its importance.
 _LIFT = 0.1
+_EVERY_ROW = slice(None)
 
 
 def best(mask: Mask, scores: NDArray[Any], count: int) -> Rows:
@@ -25,13 +26,15 @@ def best(mask: Mask, scores: NDArray[Any], count: int) -> Rows:
     return rows[np.lexsort((rows, values))[::-1]]
 
 
-def effective_importance(index: ThoughtIndex) -> NDArray[np.float64]:
+def effective_importance(
+    index: ThoughtIndex, rows: Rows | slice = _EVERY_ROW
+) -> NDArray[np.float64]:
     """Importance, halved for each `HALF_LIFE` since it was last said, and lifted by use.
 
     Age is counted in whole days, so that the order holds from one page to the next.
     """
-    age = (clock.now() - index.said_at.values) // clock.DAY * clock.DAY
-    decay = np.where(index.pinned.values, 1, np.exp2(-np.maximum(age, 0) / HALF_LIFE))
-    lift = 1 + _LIFT * np.log2(1 + index.restatements.values)
-    scores: NDArray[np.float64] = index.importance.values * decay * lift
+    age = (clock.now() - index.said_at.values[rows]) // clock.DAY * clock.DAY
+    decay = np.where(index.pinned.values[rows], 1, np.exp2(-np.maximum(age, 0) / HALF_LIFE))
+    lift = 1 + _LIFT * np.log2(1 + index.restatements.values[rows])
+    scores: NDArray[np.float64] = index.importance.values[rows] * decay * lift
     return scores

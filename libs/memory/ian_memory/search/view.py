@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ian_common.log.events import Event
 from ian_memory.search.keywords import KeywordIndex
 from ian_memory.search.terms import text_terms
+from ian_memory.search.turns import Turns
 from ian_memory.thoughts.events import (
     Status,
     StatusChange,
@@ -51,6 +52,7 @@ class ThoughtIndex(View):
         self.uuids: list[str] = []
         self.rows: dict[str, int] = {}
         self.keywords = KeywordIndex()
+        self.turns = Turns()
         self.labels: dict[LabelKind, dict[str, array[int]]] = defaultdict(dict)
         """The rows that carry each value of each kind of label."""
         self.position = Column(np.int64)
@@ -122,7 +124,9 @@ class ThoughtIndex(View):
         row, text, status = len(self.uuids), event.payload or _ERASED, first_status(event)
         self.uuids.append(event.subject)
         self.rows[event.subject] = row
-        self.keywords.add(text_terms(" ".join((text.content, *text.concepts))))
+        terms = text_terms(" ".join((text.content, *text.concepts)))
+        self.keywords.add(terms)
+        self.turns.add(text, event.agent_id, terms)
         if not status.erased:
             label = partial(self._label, row)
             label("type", (event.thought_type,))

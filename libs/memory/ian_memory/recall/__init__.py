@@ -1,0 +1,1 @@
+"""Answering a question with the thoughts that bear on it."""

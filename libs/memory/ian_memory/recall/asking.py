@@ -1,0 +1,96 @@
+"""What a query asks for, in the terms of one chain."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_inference.embedding import Probe, Vectors
+from ian_memory.recall.periods import Period, periods_in
+from ian_memory.search import cues
+from ian_memory.search.keywords import KeywordIndex, scored_terms
+from ian_memory.search.terms import query_words, text_terms
+from ian_memory.search.view import Mask, Rows, ThoughtIndex
+
+_MAX_TERMS = 64
+# No thought has every word of a long query, so this many count as a full match.
+_FULL_MATCH = 6
+_MAX_AUTHORS = 1000
+_USER = "user"
+_FIRST_PERSON = frozenset(("i", "me", "my"))
+
+
+@dataclass(frozen=True)
+class Asked:
+    terms: list[str]
+    """Those that say something and occur in the chain, rarest first."""
+    postings: list[tuple[NDArray[np.int32], NDArray[np.float32]]]
+    """For each term, the rows that have it and the share of a full match that it gives them."""
+    identifiers: frozenset[str]
+    by_author: Mask
+    periods: list[Period]
+    asks_when: bool
+    is_only_cues: bool
+    """It names a time or an author, and next to nothing else."""
+
+    @classmethod
+    def of(cls, query: str, index: ThoughtIndex, mask: Mask, now: int) -> Self:
+        keywords, words = index.keywords, query_words(query)
+        every = dict.fromkeys(scored_terms(words))
+        telling = [term for term in every if term not in cues.FUNCTION_TERMS] or list(every)
+        telling.sort(key=keywords.rarity, reverse=True)
+        full = sum(map(keywords.rarity, telling[:_FULL_MATCH]))
+        terms = [term for term in telling if term in keywords][:_MAX_TERMS]
+        authors = _authors_among(set(every), index)
+        latest = int(index.occurred_at.values[: len(mask)].max(where=mask, initial=0))
+        periods = periods_in(query, now, latest)
+        named = {term for author in authors for term in text_terms(author)}
+        return cls(
+            terms=terms,
+            postings=[(rows, each / full) for rows, each in map(keywords.term_scores, terms)],
+            identifiers=frozenset(word.whole for word in words if word.whole),
+            by_author=index.labelled("agent", authors),
+            periods=periods,
+            asks_when=cues.asks_when(query),
+            is_only_cues=not named.isdisjoint(telling) and len(set(telling) - named) <= 1,
+        )
+
+    def word_scores(self, size: int) -> Vectors:
+        """For each of the first `size` rows."""
+        scores = np.zeros(len(self.by_author), np.float32)
+        for rows, shares in self.postings:
+            scores[rows] += shares
+        return scores[:size]
+
+    def term_scores(self, rows: Rows) -> Vectors:
+        """A line for each of `rows`, and a column for each term."""
+        scores = np.zeros((len(rows), len(self.terms)), np.float32)
+        for column, (having, shares) in enumerate(self.postings):
+            places = np.searchsorted(having, rows.astype(np.int32)).clip(max=len(having) - 1)
+            scores[:, column] = np.where(having[places] == rows, shares[places], 0)
+        return scores
+
+
+def telling_tokens(probe: Probe, keywords: KeywordIndex) -> tuple[Vectors, Vectors] | None:
+    """The vectors of the query's tokens, and their weights: rare words count for more."""
+    vectors, weights = [], []
+    for word, tokens in probe.words:
+        terms = set(scored_terms(query_words(word))) - cues.FUNCTION_TERMS
+        if terms and len(tokens):
+            vectors.append(tokens)
+            weights += [max(map(keywords.rarity, terms)) / len(tokens)] * len(tokens)
+    if not vectors:
+        return None
+    return np.concatenate(vectors), np.array(weights, np.float32) / np.float32(sum(weights))
+
+
+def _authors_among(terms: set[str], index: ThoughtIndex) -> list[str]:
+    """In a transcript, "I" is the agent called user, unless the query also says "you"."""
+    agents = index.labels["agent"]
+    if not 1 < len(agents) <= _MAX_AUTHORS:
+        return []
+    if terms & _FIRST_PERSON and "you" not in terms:
+        terms = terms | {_USER}
+    telling = terms - cues.FUNCTION_TERMS
+    return [agent for agent in agents if (name := text_terms(agent)) and telling.issuperset(name)]

@@ -16,7 +16,7 @@ _SHORT_NAMES = {
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "openai": "text-embedding-3-small",
 }
-_E5 = Profile(related=0.4, alike=0.65, query_prefix="query: ", passage_prefix="passage: ")
+_E5 = Profile(related=0.4, alike=0.58, query_prefix="query: ", passage_prefix="passage: ")
 
 
 class ModelSettings(FromEnvironment):

@@ -7,16 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ian_inference.embedding import Probe, Vectors
-from ian_memory.recall.periods import Period, periods_in
+from ian_memory.recall.periods import Period, closeness, periods_in, without_periods
 from ian_memory.search import cues
 from ian_memory.search.keywords import KeywordIndex, scored_terms
 from ian_memory.search.terms import query_words, text_terms
-from ian_memory.search.view import Mask, Rows, ThoughtIndex
+from ian_memory.search.view import LabelKind, Mask, Rows, ThoughtIndex
 
 _MAX_TERMS = 64
 # No thought has every word of a long query, so this many count as a full match.
 _FULL_MATCH = 6
-_MAX_AUTHORS = 1000
+_MAX_NAMES = 500
+_DECIDE, _DECISION = text_terms("decide decision")
+_PUNCTUATION = "?!.,;:#¿¡()\"'"
 _USER = "user"
 _FIRST_PERSON = frozenset(("i", "me", "my"))
 
@@ -27,12 +29,16 @@ class Asked:
     """Those that say something and occur in the chain, rarest first."""
     postings: list[tuple[NDArray[np.int32], NDArray[np.float32]]]
     """For each term, the rows that have it and the share of a full match that it gives them."""
+    spellings: dict[str, str]
+    """The word of the query that each term came from."""
     identifiers: frozenset[str]
     by_author: Mask
+    by_label: Mask
+    """The rows whose type, or one of whose tags, the query names."""
     periods: list[Period]
     asks_when: bool
     is_only_cues: bool
-    """It names a time or an author, and next to nothing else."""
+    """It has no subject: only a time, an author or a label, as in "Ana's plans"."""
 
     @classmethod
     def of(cls, query: str, index: ThoughtIndex, mask: Mask, now: int) -> Self:
@@ -42,19 +48,31 @@ class Asked:
         telling.sort(key=keywords.rarity, reverse=True)
         full = sum(map(keywords.rarity, telling[:_FULL_MATCH]))
         terms = [term for term in telling if term in keywords][:_MAX_TERMS]
-        authors = _authors_among(set(every), index)
+        authors, types = _authors_among(set(every), index), _types_among(set(telling), index)
+        spelled = dict.fromkeys(word.strip(_PUNCTUATION) for word in query.split())
+        tags = {*spelled, *map(str.lower, spelled)} & index.labels.get("tag", {}).keys()
         latest = int(index.occurred_at.values[: len(mask)].max(where=mask, initial=0))
-        periods = periods_in(query, now, latest)
-        named = {term for author in authors for term in text_terms(author)}
+        subject = set(text_terms(without_periods(query))) - cues.FUNCTION_TERMS - cues.VAGUE_TERMS
         return cls(
             terms=terms,
             postings=[(rows, each / full) for rows, each in map(keywords.term_scores, terms)],
+            spellings={term: word for word in spelled for term in scored_terms(query_words(word))},
             identifiers=frozenset(word.whole for word in words if word.whole),
             by_author=index.labelled("agent", authors),
-            periods=periods,
+            by_label=index.labelled("type", types) | index.labelled("tag", tags),
+            periods=periods_in(query, now, latest),
             asks_when=cues.asks_when(query),
-            is_only_cues=not named.isdisjoint(telling) and len(set(telling) - named) <= 1,
+            is_only_cues=subject.issubset(text_terms(" ".join([*authors, *types, *tags]))),
         )
+
+    def cued(self, index: ThoughtIndex, rows: Rows | slice) -> Vectors:
+        """How many of the kinds of cue, a time, an author and a label, each row answers to."""
+        dated = closeness(self.periods, index.occurred_at.values[rows])
+        return dated + self.by_author[rows] + self.by_label[rows]
+
+    def words_for(self, term_scores: Vectors) -> list[str]:
+        had = (self.terms[column] for column in np.flatnonzero(term_scores))
+        return list(dict.fromkeys(self.spellings.get(term, term) for term in had))
 
     def word_scores(self, size: int) -> Vectors:
         """For each of the first `size` rows."""
@@ -87,10 +105,19 @@ def telling_tokens(probe: Probe, keywords: KeywordIndex) -> tuple[Vectors, Vecto
 
 def _authors_among(terms: set[str], index: ThoughtIndex) -> list[str]:
     """In a transcript, "I" is the agent called user, unless the query also says "you"."""
-    agents = index.labels["agent"]
-    if not 1 < len(agents) <= _MAX_AUTHORS:
-        return []
     if terms & _FIRST_PERSON and "you" not in terms:
         terms = terms | {_USER}
     telling = terms - cues.FUNCTION_TERMS
-    return [agent for agent in agents if (name := text_terms(agent)) and telling.issuperset(name)]
+    return [agent for agent, name in _names(index, "agent") if name and telling.issuperset(name)]
+
+
+def _types_among(terms: set[str], index: ThoughtIndex) -> list[str]:
+    """Any part of a name will do, as "lessons" does for LessonLearned."""
+    if _DECIDE in terms:
+        terms = terms | {_DECISION}
+    return [each for each, name in _names(index, "type") if not terms.isdisjoint(name)]
+
+
+def _names(index: ThoughtIndex, kind: LabelKind) -> list[tuple[str, list[str]]]:
+    labels = index.labels.get(kind, {})
+    return [(each, text_terms(each)) for each in labels] if len(labels) <= _MAX_NAMES else []

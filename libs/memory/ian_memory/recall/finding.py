@@ -13,7 +13,6 @@ from ian_memory.api.call import Call
 from ian_memory.chains.directory import Chain
 from ian_memory.recall import scoring
 from ian_memory.recall.asking import Asked, telling_tokens
-from ian_memory.recall.periods import closeness
 from ian_memory.recall.scoring import CHANCE, Likeness, Scored
 from ian_memory.search import meaning, ranking, vectors
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
@@ -85,11 +84,9 @@ async def recall_order(
 
 def _pool(asked: Asked, index: ThoughtIndex, mask: Mask, words: Vectors, nearest: Rows) -> Rows:
     found = [nearest, ranking.best(mask & (words > 0), words, _POOL)]
-    if asked.periods:
-        dated = closeness(asked.periods, index.occurred_at.values[: len(mask)])
-        found.append(ranking.best(mask & (dated > 0), dated + words, _POOL))
-    if asked.is_only_cues:
-        found.append(ranking.best(mask & asked.by_author[: len(mask)], words, _POOL))
+    if asked.periods or asked.is_only_cues:
+        cued = asked.cued(index, slice(len(mask)))
+        found.append(ranking.best(mask & (cued > 0), cued + words, _POOL))
     return np.concatenate(found)
 
 
@@ -105,7 +102,7 @@ def _shortlist(scored: Scored, count: int, answer: Callable[[int], int | None]) 
 
 def _guessed_cosines(words: Vectors) -> Vectors:
     """So that a thought competes fairly before it is embedded, and when there is no model."""
-    return (CHANCE + 0.4 * words.clip(max=1)).astype(np.float32)
+    return np.asarray(CHANCE + 0.4 * words.clip(max=1), np.float32)
 
 
 def _likeness(

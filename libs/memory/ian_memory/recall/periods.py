@@ -45,6 +45,10 @@ def periods_in(query: str, now: int, latest: int) -> list[Period]:
     return periods[:_MAX_PERIODS]
 
 
+def without_periods(query: str) -> str:
+    return _AGO.sub("", _DATE.sub("", query))
+
+
 def closeness(periods: list[Period], times: NDArray[np.int64]) -> NDArray[np.float32]:
     """1 within a period, falling to 0 outside it."""
     close = np.zeros(len(times), np.float32)

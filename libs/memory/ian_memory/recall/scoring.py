@@ -20,10 +20,11 @@ WEIGHTS = {
     "meaning": 4.0,
     "tokens": 20.0,
     "context": 1.0,
-    "author": 2.0,
+    "author": 2.5,
+    "label": 1.5,
     "date": 4.0,
     "when": 2.0,
-    "substance": 1.5,
+    "substance": 1.0,
     "importance": 1.0,
 }
 # How much of a match a turn takes from those around it: a reply most, from its question.
@@ -82,6 +83,7 @@ def score(asked: Asked, index: ThoughtIndex, rows: Rows, likeness: Likeness) -> 
         "meaning": meaning + tokens.sum(axis=1),
         "context": WEIGHTS["context"] * borrowed,
         "author": WEIGHTS["author"] * asked.by_author[rows],
+        "label": WEIGHTS["label"] * asked.by_label[rows],
         "date": WEIGHTS["date"] * closeness(asked.periods, index.occurred_at.values[rows]),
         "when": WEIGHTS["when"] * (turns.tells_time.values[rows] & asked.asks_when),
         "prior": WEIGHTS["substance"] * substance.clip(0)

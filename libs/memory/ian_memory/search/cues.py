@@ -26,6 +26,14 @@ FUNCTION_TERMS = frozenset(
     )
 )
 
+# Words that ask for something without saying what it is about.
+VAGUE_TERMS = frozenset(
+    text_terms(
+        "happen say said tell told talk discuss mention write wrote note save work done make made "
+        "new change know think learn decide go went all everything anything pasó dijo hizo"
+    )
+)
+
 _ASKS_WHEN = regex.compile(
     r"(?i)^\W*(when|cu[aá]ndo)\b|\bhow long\b|\b(what|which) (year|month|week|day|date|time)\b"
 )

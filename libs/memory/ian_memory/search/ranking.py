@@ -35,6 +35,7 @@ def effective_importance(
     """
     age = (clock.now() - index.said_at.values[rows]) // clock.DAY * clock.DAY
     decay = np.where(index.pinned.values[rows], 1, np.exp2(-np.maximum(age, 0) / HALF_LIFE))
-    lift = 1 + _LIFT * np.log2(1 + index.restatements.values[rows])
+    uses = index.restatements.values[rows] + index.activations.values[rows]
+    lift = 1 + _LIFT * np.log2(1 + uses)
     scores: NDArray[np.float64] = index.importance.values[rows] * decay * lift
     return scores

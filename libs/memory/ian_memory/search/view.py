@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ian_common.log.events import Event
+from ian_memory.graph.events import ThoughtsActivated
 from ian_memory.search.keywords import KeywordIndex
 from ian_memory.search.terms import text_terms
 from ian_memory.search.turns import Turns
@@ -30,7 +31,7 @@ Rows: TypeAlias = NDArray[np.intp]
 LabelKind: TypeAlias = Literal["type", "role", "agent", "session", "tag", "concept"]
 
 NEVER = np.iinfo(np.int64).max
-_ROW_BYTES = 300
+_ROW_BYTES = 340
 _ERASED = ThoughtText("")
 
 
@@ -45,7 +46,7 @@ class Standing(NamedTuple):
 class ThoughtIndex(View):
     """A thought's row is its `id` less one. An erased thought keeps an empty row."""
 
-    follows = (ThoughtAppended, StatusChange, TagRenamed)
+    follows = (ThoughtAppended, StatusChange, TagRenamed, ThoughtsActivated)
     is_snapshotted = True
 
     def __init__(self) -> None:
@@ -63,6 +64,7 @@ class ThoughtIndex(View):
         self.said_position = Column(np.int64)
         """When and where in the log it was last saved or restated."""
         self.restatements = Column(np.int32)
+        self.activations = Column(np.int32)
         self.importance = Column(np.float64)
         self.confidence = Column(np.float64)
         self.has_peer = Column(np.bool_)
@@ -81,6 +83,9 @@ class ThoughtIndex(View):
             self._add(event)
         elif isinstance(event, StatusChange):
             self._change(self.rows[event.subject], event)
+        elif isinstance(event, ThoughtsActivated):
+            for activation in event.activations:
+                self.activations.values[np.array(activation.ids, np.intp) - 1] += 1
         elif isinstance(event, TagRenamed) and (moved := self.labels["tag"].pop(event.old, None)):
             merged = {*moved, *self.labels["tag"].get(event.new, ())}
             self.labels["tag"][event.new] = array("i", sorted(merged))
@@ -141,6 +146,7 @@ class ThoughtIndex(View):
         self.said_at.append(event.at)
         self.said_position.append(event.position)
         self.restatements.append(0)
+        self.activations.append(0)
         self.importance.append(event.importance)
         self.confidence.append(np.nan if event.confidence is None else event.confidence)
         self.has_peer.append(any(tag.startswith(PEER_PREFIX) for tag in text.tags))

@@ -1,0 +1,40 @@
+"""A second opinion on the best results, from a model that reads the query and a text together."""
+
+import asyncio
+from collections.abc import Sequence
+
+from ian_inference.embedding import ModelNotSetUp, passages_of
+from ian_inference.models import rerank_model
+from ian_memory.search.terms import text_terms
+
+DEPTH = 20
+# About 100 ms on two cores. A budget of work, not of time, gives the same order every time.
+_TOKEN_BUDGET = 1200
+_THREADS = 2
+_PASSAGES_LOOKED_AT = 40
+# It only nudges. Letting it decide the order loses what dates, authors and context show.
+_WEIGHT = 0.25
+
+
+async def boosts(query: str, contents: Sequence[str]) -> list[float]:
+    """What to add to the scores of the first few. Raises one of `NO_MODEL`."""
+    lazy = rerank_model()
+    if lazy is None:
+        raise ModelNotSetUp("Reranking is off. Set IANAGENTS_RERANK_MODEL on the server.")
+    model = await lazy.get(in_a_hurry=True)
+    query, budget = passages_of(query)[0], _TOKEN_BUDGET
+    terms, pairs = set(text_terms(query)), []
+    for content in contents[:DEPTH]:
+        passages = passages_of(content)[:_PASSAGES_LOOKED_AT]
+        passage = max(passages, key=lambda each: len(terms.intersection(text_terms(each))))
+        if (budget := budget - model.count_tokens(f"{query} {passage}")) < 0:
+            break
+        pairs.append((query, passage))
+    scores = [0.0] * len(pairs)
+
+    def work(first: int) -> None:
+        for place in range(first, len(pairs), _THREADS):
+            scores[place] = model.run(pairs[place]).item()
+
+    await asyncio.gather(*(asyncio.to_thread(work, first) for first in range(_THREADS)))
+    return [_WEIGHT * (score - min(scores)) for score in scores]

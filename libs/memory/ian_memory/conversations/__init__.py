@@ -1,0 +1,1 @@
+"""Conversations with a language model that reads and writes the project memory."""

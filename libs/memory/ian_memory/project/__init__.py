@@ -1,0 +1,1 @@
+"""Project memory: entries, relationships and events, committed in generations."""

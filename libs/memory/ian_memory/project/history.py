@@ -1,0 +1,159 @@
+"""A project's memory at every generation. Nothing is removed: a version is only given an end."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ian_memory.project.changes import Change, UpdateEntry, UpsertEntry
+from ian_memory.project.events import (
+    ENTRY_TYPES,
+    EntryForgotten,
+    EntryWritten,
+    EventRecorded,
+    NameKey,
+    ProjectChange,
+    RelationshipRemoved,
+    RelationshipSet,
+    folded,
+)
+from ian_memory.project.versions import OPEN, Flat, Versions
+from ian_memory.search.view import Rows
+from ian_memory.views.view import Column
+
+SHARED = 0
+ERASED = -1
+_SEVERAL_PEERS = -2
+
+
+class History(Flat):
+    """Each entry has a row. A peer has a number from 1, beside `SHARED` and `ERASED`."""
+
+    def __init__(self) -> None:
+        self.generation = 0
+        self.namings = 0
+        self.peers: dict[str | None, int] = {None: SHARED}
+        self.bearers: dict[NameKey, tuple[str, ...]] = {}
+        """Every entry that has ever had a name."""
+
+        self.uuids: list[str] = []
+        self.rows: dict[str, int] = {}
+        self.created = Column(np.int32)
+        self.forgotten = Column(np.int32)
+        self.peer = Column(np.int32)
+
+        self.entries = Versions[EntryWritten]()
+        self.entry_row = Column(np.intp)
+        self.entry_type = Column(np.int8)
+
+        self.relationships = Versions[RelationshipSet]()
+        self.source = Column(np.intp)
+        self.target = Column(np.intp)
+        self.relationship_peer = Column(np.int32)
+
+        self.events = Versions[EventRecorded]()
+        self.event_peer = Column(np.int32)
+        self.occurred_at = Column(np.int64)
+        self.mentioning_event = Column(np.intp)
+        self.mentioned_row = Column(np.intp)
+
+    def commit(self, changes: Iterable[ProjectChange]) -> None:
+        self.generation += 1
+        for change in changes:
+            match change:
+                case EntryWritten():
+                    self._write(change)
+                case EntryForgotten():
+                    self._forget(change)
+                case RelationshipSet():
+                    self._relate(change)
+                case RelationshipRemoved():
+                    self.relationships.end(change.subject, change.generation)
+                case EventRecorded():
+                    self._record(change)
+
+    def relationships_of(self, row: int) -> Rows:
+        """Every version of every relationship from or to an entry."""
+        return np.flatnonzero((self.source.values == row) | (self.target.values == row))
+
+    def events_of(self, row: int) -> Rows:
+        numbers: Rows = self.mentioning_event.values[self.mentioned_row.values == row]
+        return numbers
+
+    def present(self, uuid: str) -> ProjectChange | None:
+        """A subject as the writer would load it, or None if it has ended."""
+        return (
+            self.entries.at(uuid, self.generation)
+            or self.relationships.at(uuid, self.generation)
+            or self.events.at(uuid, self.generation)
+        )
+
+    def namesakes(self, changes: Iterable[Change]) -> list[str]:
+        """The present entries that may hold a name which these changes give."""
+        keys: dict[str, NameKey] = {}
+        wanted = []
+        for change in changes:
+            if isinstance(change, UpsertEntry):
+                wanted.append(keys.setdefault(change.uuid, change.key))
+            elif isinstance(change, UpdateEntry):
+                entry = self.entries.at(change.uuid, self.generation)
+                if key := keys.get(change.uuid) or (entry and entry.payload and entry.payload.key):
+                    name = folded(change.fields.get("name", key.name))
+                    keys[change.uuid] = NameKey(name, change.fields.get("type", key.type), key.peer)
+                    wanted.append(keys[change.uuid])
+        found = {uuid for key in wanted for uuid in self.bearers.get(key, ())}
+        return [uuid for uuid in found if self.forgotten.values[self.rows[uuid]] == OPEN]
+
+    def forgotten_as(self, key: NameKey) -> list[str]:
+        """The entries that had this name when they were forgotten."""
+        return [
+            uuid
+            for uuid in dict.fromkeys(self.bearers.get(key, ()))
+            if self.forgotten.values[self.rows[uuid]] != OPEN
+            and (text := self.entries.last(uuid).payload)
+            and text.key == key
+        ]
+
+    def _write(self, change: EntryWritten) -> None:
+        uuid, text = change.subject, change.payload
+        if uuid not in self.rows:
+            self.rows[uuid] = len(self.uuids)
+            self.uuids.append(uuid)
+            self.created.append(change.generation)
+            self.forgotten.append(OPEN)
+            self.peer.append(self._peer_number(text.peer) if text else ERASED)
+        self.entries.add(change)
+        self.entry_row.append(self.rows[uuid])
+        self.entry_type.append(ENTRY_TYPES.index(text.type) if text else ERASED)
+        self.namings += change.takes_name
+        if text is None:
+            self.peer.values[self.rows[uuid]] = ERASED
+        elif change.takes_name:
+            key = text.key
+            self.bearers[key] = (*self.bearers.get(key, ()), uuid)
+
+    def _forget(self, change: EntryForgotten) -> None:
+        row = self.rows[change.subject]
+        self.forgotten.values[row] = change.generation
+        self.entries.end(change.subject, change.generation)
+        numbers, until = self.relationships_of(row), self.relationships.until.values
+        until[numbers] = np.minimum(until[numbers], change.generation)
+
+    def _relate(self, change: RelationshipSet) -> None:
+        source, target = self.rows[change.source], self.rows[change.target]
+        self.relationships.add(change)
+        self.source.append(source)
+        self.target.append(target)
+        peers = {self.peer.values[source], self.peer.values[target]} - {SHARED} or {SHARED}
+        peer = peers.pop() if len(peers) == 1 else _SEVERAL_PEERS
+        self.relationship_peer.append(peer if change.payload else ERASED)
+
+    def _record(self, change: EventRecorded) -> None:
+        for uuid in change.related:
+            self.mentioning_event.append(len(self.events))
+            self.mentioned_row.append(self.rows[uuid])
+        self.events.add(change)
+        self.event_peer.append(self._peer_number(change.payload.peer) if change.payload else ERASED)
+        self.occurred_at.append(change.occurred_at)
+
+    def _peer_number(self, peer: str | None) -> int:
+        return self.peers.setdefault(peer, len(self.peers))

@@ -1,0 +1,213 @@
+"""One caller's hold on one project's memory. Every read and write goes through it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+from uuid import UUID
+
+import msgspec
+
+from ian_accounts.access import Permission
+from ian_common.errors import Conflict, Invalid, NotFound, Refusal
+from ian_common.ids import new_uuid
+from ian_memory.api.call import Call
+from ian_memory.api.models import Idempotent, Input, Label, Uuid
+from ian_memory.chains.directory import Chain
+from ian_memory.project.changes import Change
+from ian_memory.project.editor import no_such_entry
+from ian_memory.project.events import Source
+from ian_memory.project.moment import Moment
+from ian_memory.project.rehearsal import Rehearsal, rehearse
+from ian_memory.project.requests import GenerationNumber, by_uuid
+from ian_memory.project.rules import CommitChanges, Committed
+from ian_memory.project.showing import entry_of
+from ian_memory.project.staging import Stage
+from ian_memory.project.view import ProjectView
+from ian_memory.thoughts.vocabulary import PeerTag
+
+PROJECT = "/api/v2/customers/{customer_uuid}/projects/{project_uuid}"
+MEMORY = f"{PROJECT}/memory"
+MAX_CHANGES = 1000
+MAX_SUBJECTS = 4000
+"""How many entries, relationships and events one generation may name, counting repeats."""
+_MAX_STAGED_BYTES = 2**21
+
+
+class InProject(Input):
+    chain_key: Label | None = None
+    """The project's chain. Or give its two UUIDs."""
+    customer_uuid: Uuid | None = None
+    project_uuid: Uuid | None = None
+    peer_id: PeerTag | None = None
+    """See only this peer's memory and that of no peer. Writes belong to this peer."""
+
+
+class AtGeneration(InProject):
+    generation: GenerationNumber | None = None
+    """Read the memory as it was then."""
+
+
+class Stageable(Idempotent, InProject):
+    flush: bool | None = None
+    """False stages it. True commits it with all that is staged."""
+
+
+class Written(NamedTuple):
+    moment: Moment
+    uuid: str
+
+
+@dataclass(frozen=True)
+class Project:
+    call: Call
+    chain: Chain
+    peer: str | None = None
+
+    @classmethod
+    async def of(
+        cls, call: Call, request: InProject, permission: Permission | None = None, new: bool = False
+    ) -> Self:
+        """`new` lets a missing chain be created by the commit that follows."""
+        if request.customer_uuid and request.project_uuid:
+            chain = await call.chain_by_uuid(
+                request.customer_uuid, request.project_uuid, permission
+            )
+        elif request.customer_uuid or request.project_uuid:
+            raise _unnamed()
+        elif request.chain_key is None:
+            chain = await _implied_chain(call, permission)
+        elif new:
+            chain = await call.chain_or_new(request.chain_key)
+        else:
+            chain = await call.chain(request.chain_key, permission)
+        return cls(call, chain, request.peer_id)
+
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.chain.log, self.call.caller.actor)
+
+    async def waiting(self) -> tuple[ProjectView, list[Change]]:
+        """The view, and the caller's staged writes that it does not hold."""
+        stored = await self.stage.writes()
+        view = await self.call.view(self.chain, ProjectView)
+        flushed = view.flushed_through.get(self.call.caller.actor, 0)
+        return view, [change for change in stored if change.staged_id > flushed]
+
+    async def read(self, generation: int | None = None) -> Moment:
+        """The present with the caller's staged writes, or else a generation as it was committed."""
+        view, staged = await self.waiting()
+        last = view.history.generation
+        if generation is None:
+            return self.moment(view, staged, rehearse(view.history, staged) if staged else None)
+        if generation > last:
+            raise NotFound(
+                f"This project has reached only generation {last}.",
+                code="generation_not_found",
+                field="generation",
+            )
+        return Moment(
+            self.chain, view, view.history, generation, generation, self.peer, len(staged), True
+        )
+
+    async def committed(self) -> Moment:
+        """The present, without anything that is staged."""
+        return self.moment(await self.call.view(self.chain, ProjectView), [])
+
+    def moment(
+        self, view: ProjectView, staged: list[Change], rehearsal: Rehearsal | None = None
+    ) -> Moment:
+        history = rehearsal.history if rehearsal else view.history
+        generation = view.history.generation
+        return Moment(
+            self.chain, view, history, generation, history.generation, self.peer, len(staged)
+        )
+
+    async def commit(
+        self, changes: list[Change], source: Source | None = None, read_at: int | None = None
+    ) -> Committed:
+        history = (await self.call.view(self.chain, ProjectView)).history
+        command = CommitChanges(
+            changes=changes,
+            actor=self.call.caller.actor,
+            namesakes=history.namesakes(changes),
+            namings_seen=history.namings,
+            source=source,
+            read_at=read_at,
+        )
+        try:
+            committed = await self.call.send(self.chain, command)
+        except Conflict as conflict:
+            raise _with_current_entry(conflict, await self.committed()) from None
+        if committed.flushed_through:
+            await self.stage.remove(through=committed.flushed_through)
+        return committed
+
+    async def flush(self, *unstaged: Change) -> Committed:
+        return await self.commit([*await self.stage.writes(), *unstaged])
+
+    async def add_to_stage(self, change: Change) -> Written:
+        view, staged = await self.waiting()
+        staged.append(change)
+        if not fits_a_generation(staged) or len(msgspec.json.encode(staged)) > _MAX_STAGED_BYTES:
+            raise Conflict(
+                "As much is staged as one generation holds. Flush or discard it first.",
+                code="stage_full",
+            )
+        rehearsal = rehearse(view.history, staged)
+        moment, outcome = self.moment(view, staged, rehearsal), rehearsal.outcomes[-1]
+        if isinstance(outcome, Refusal):
+            raise _with_current_entry(outcome, moment)
+        await self.stage.add(change, view.flushed_through.get(self.call.caller.actor, 0))
+        return Written(moment, outcome)
+
+
+async def write(call: Call, request: Stageable, change: Change) -> Written:
+    """Stage or commit one change, and give the memory as that left it."""
+    commits = is_tool(call) if request.flush is None else request.flush
+    project = await Project.of(call, request, new=commits)
+    if not commits:
+        return await project.add_to_stage(change)
+    committed = await (project.flush(change) if request.flush else project.commit([change]))
+    return Written(await project.read(committed.generation), committed.uuids[-1])
+
+
+def is_tool(call: Call) -> bool:
+    """Tools commit unless told to stage, and their clients send null for what they leave out."""
+    return call.origin.max_output_bytes is not None
+
+
+def derived_uuid(call: Call) -> str:
+    """For something new: the same UUID each time that a request is retried under its key."""
+    if (key := call.origin.idempotency_key) is None:
+        return new_uuid()
+    digest = call.runtime.platform.keyring.server.tag("retried", f"{call.caller.actor} {key}")
+    return str(UUID(bytes=digest, version=4))
+
+
+def fits_a_generation(changes: list[Change]) -> bool:
+    subjects = (len(change.subjects()) for change in changes)
+    return len(changes) <= MAX_CHANGES and sum(subjects) <= MAX_SUBJECTS
+
+
+async def _implied_chain(call: Call, permission: Permission | None) -> Chain:
+    """That of the entry named, or else the connection's own, where that entry may be staged."""
+    named = call.arguments.get("uuid") or call.arguments.get("from")
+    if named is None:
+        raise _unnamed()
+    uuid = by_uuid("from", named)
+    if chain := (await call.runtime.directory.holding(call.caller, [uuid])).get(uuid):
+        return call.authorise(chain, permission)
+    if default := call.caller.defaults.get("chain_key"):
+        return await call.chain(default, permission)
+    raise no_such_entry(uuid)
+
+
+def _unnamed() -> Invalid:
+    return Invalid(
+        "chain_key: give this, or both customer_uuid and project_uuid", field="chain_key"
+    )
+
+
+def _with_current_entry(refusal: Refusal, moment: Moment) -> Refusal:
+    if entry := moment.entry(refusal.details.get("uuid", "")):
+        refusal.details["current"] = entry_of(moment, entry).model_dump(mode="json")
+    return refusal

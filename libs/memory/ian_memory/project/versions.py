@@ -1,0 +1,90 @@
+"""Every version of some subjects, with the generations in which each held."""
+
+import copy
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Generic, Self, TypeVar
+
+import numpy as np
+
+from ian_memory.project.events import ProjectChange
+from ian_memory.search.view import Mask
+from ian_memory.views.view import Column
+
+C = TypeVar("C", bound=ProjectChange)
+
+OPEN = np.iinfo(np.int32).max
+"""The generation at which something ends, until it does."""
+
+
+class Flat:
+    """Holds only flat containers of values that never change, so it copies and pickles quickly."""
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            is_column = isinstance(value, Column)
+            setattr(twin, name, copy.deepcopy(value) if is_column else copy.copy(value))
+        return twin
+
+
+class Versions(Flat, Generic[C]):
+    """Versions are numbered in the order of the log. One holds from `since` until `until`."""
+
+    def __init__(self) -> None:
+        self.changes: list[C] = []
+        self.position = Column(np.int64)
+        self.since = Column(np.int32)
+        self.until = Column(np.int32)
+        self._previous: list[int | None] = []
+        self._latest: dict[str, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.changes)
+
+    def add(self, change: C) -> None:
+        self.end(change.subject, change.generation)
+        self._previous.append(self._latest.get(change.subject))
+        self._latest[change.subject] = len(self.changes)
+        self.changes.append(change)
+        self.position.append(change.position)
+        self.since.append(change.generation)
+        self.until.append(OPEN)
+
+    def end(self, uuid: str, generation: int) -> None:
+        number = self._latest.get(uuid)
+        if number is not None and self.until.values[number] == OPEN:
+            self.until.values[number] = generation
+
+    def numbers(self, uuid: str) -> Iterator[int]:
+        """A subject's versions, newest first."""
+        number = self._latest.get(uuid)
+        while number is not None:
+            yield number
+            number = self._previous[number]
+
+    def last(self, uuid: str) -> C:
+        """A subject's newest version, even if it has ended."""
+        return self.changes[self._latest[uuid]]
+
+    def number_at(self, uuid: str, generation: int) -> int | None:
+        for number in self.numbers(uuid):
+            if self.changes[number].generation <= generation:
+                return number if generation < self.until.values[number] else None
+        return None
+
+    def at(self, uuid: str, generation: int) -> C | None:
+        number = self.number_at(uuid, generation)
+        return None if number is None else self.changes[number]
+
+    def count_at(self, generation: int) -> int:
+        """How many versions had begun by then."""
+        return bisect_right(self.changes, generation, key=lambda change: change.generation)
+
+    def holding(self, generation: int) -> Mask:
+        return (self.since.values <= generation) & (generation < self.until.values)
+
+    def touched_by(self, generation: int) -> Mask:
+        """The versions that a generation began or ended, but not both."""
+        touched: Mask = (self.since.values == generation) != (self.until.values == generation)
+        return touched

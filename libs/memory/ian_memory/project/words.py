@@ -1,0 +1,44 @@
+"""Finds versions of entries and events by their words."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_memory.project.events import EntryWritten, EventRecorded, folded
+from ian_memory.search.keywords import KeywordIndex, scored_terms
+from ian_memory.search.terms import query_words, text_terms
+
+_NAME_WEIGHT = 2
+_LONGEST_PREFIX = 10
+
+
+class Words:
+    """A row is the number of a version."""
+
+    def __init__(self) -> None:
+        self._prose = KeywordIndex()
+        self._titles = KeywordIndex()
+
+    def add(self, change: EntryWritten | EventRecorded) -> None:
+        text, title = change.payload, []
+        if isinstance(change, EntryWritten) and change.payload:
+            name = folded(change.payload.name)
+            prefixes = (
+                word[:length]
+                for word in name.split()
+                for length in range(1, min(len(word), _LONGEST_PREFIX) + 1)
+            )
+            title = [*text_terms(change.payload.name), f"={name}", *(f"^{p}" for p in prefixes)]
+        self._titles.add(title)
+        self._prose.add(text_terms(text.prose()) if text else [])
+
+    def scores(self, query: str, as_typed: bool) -> NDArray[np.float32]:
+        """Up to 1, or over it for the very name. `as_typed` lets the last word be unfinished."""
+        terms, name = scored_terms(query_words(query)), folded(query)
+        unfinished = [f"^{name.rpartition(' ')[2]}"] if as_typed else []
+        scores = self._prose.scores(terms) + _NAME_WEIGHT * self._titles.scores(terms + unfinished)
+        scores /= scores.max(initial=0) or 1
+        scores[self._titles.postings(f"={name}")[0]] += 1
+        return scores
+
+    def nbytes(self) -> int:
+        return self._prose.nbytes() + self._titles.nbytes()

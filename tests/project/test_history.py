@@ -1,0 +1,107 @@
+"""Random runs of writes, beside a model that is only dictionaries."""
+
+import copy
+import pickle
+import random
+from dataclasses import dataclass, field
+
+import pytest
+
+from ian_memory.project.events import EntryText, EntryWritten
+from ian_memory.project.view import ProjectView
+from tests.support.project import Memory
+
+NAMES = ["Ada", "Ben", "Cy", "Di", "Eve"]
+
+
+@dataclass
+class Model:
+    entries: dict = field(default_factory=dict)
+    status_at: dict = field(default_factory=dict)
+    links: dict = field(default_factory=dict)
+    events: list = field(default_factory=list)
+
+    def named(self, name, type):
+        found = (u for u, e in self.entries.items() if (e["name"], e["type"]) == (name, type))
+        return next(found, None)
+
+
+def write_at_random(pick, memory, model):
+    """Stages one write, and makes it in the model."""
+    uuids = list(model.entries)
+    action = pick.choice(["upsert"] * 3 + ["relate"] * 3 + ["rename", "record", "cut", "forget"])
+    if action == "upsert" or len(uuids) < 2:
+        name, type = pick.choice(NAMES), pick.choice(["entity", "place"])
+        trait, hint = pick.choice("abc"), pick.choice([None, "x", "y"])
+        known = model.named(name, type)
+        sent = name.upper() if known else name
+        uuid = memory.post("/entries", name=sent, type=type, hint=hint, characteristics=[trait])
+        blank = {"name": name, "type": type, "hint": "", "characteristics": [], "status": None}
+        entry = model.entries.setdefault(known or uuid["uuid"], blank)
+        entry["hint"] = hint or entry["hint"]
+        entry["characteristics"] = list(dict.fromkeys([*entry["characteristics"], trait]))
+        return
+    one, other = pick.sample(uuids, 2)
+    if action == "relate":
+        label = model.links[one, other] = pick.choice("pq")
+        memory.post("/relationships", **{"from": one, "to": other}, label=label)
+    elif action == "cut" and model.links:
+        one, other = pick.choice(list(model.links))
+        del model.links[one, other]
+        memory.delete("/relationships", **{"from": one, "to": other})
+    elif action == "rename":
+        name, path = pick.choice(NAMES), f"/entries/{one}"
+        edit = {"name": name, "generation": memory.get(path)["generation"]}
+        if model.named(name, model.entries[one]["type"]) in (None, one):
+            model.entries[one]["name"] = memory.patch(path, **edit)["name"]
+        else:
+            memory.refused(409, "PATCH", path, **edit)
+    elif action == "record":
+        status, day = pick.choice("stu"), f"2026-01-0{pick.randint(1, 9)}"
+        event = {"topic": "t", "status": status, "occurred_at": day, "related": [one, other]}
+        model.events.insert(0, memory.post("/events", **event)["uuid"])
+        for uuid in (one, other):
+            if day >= model.status_at.get(uuid, ""):
+                model.entries[uuid]["status"], model.status_at[uuid] = status, day
+    elif action == "forget":
+        memory.delete(f"/entries/{one}")
+        del model.entries[one]
+        model.links = {pair: label for pair, label in model.links.items() if one not in pair}
+
+
+def assert_shows(memory, model, **when):
+    fields = ("name", "type", "hint", "characteristics", "status")
+    entries = memory.get("/search", limit=100, **when)["entries"]
+    assert {e["uuid"]: {name: e[name] for name in fields} for e in entries} == model.entries
+    graph = memory.get("/graph", **when)
+    assert {(e["from"], e["to"]): e["label"] for e in graph["edges"]} == model.links
+    degrees = {node["uuid"]: node["degree"] for node in graph["nodes"] if not node["ghost"]}
+    assert degrees == {u: sum(u in pair for pair in model.links) for u in model.entries}
+    assert [e["uuid"] for e in memory.get("/events", limit=100, **when)["events"]] == model.events
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_generation_reads_back_as_the_model_stood(api, seed):
+    pick, memory, model = random.Random(seed), Memory.create(api), Model()
+    past = {0: Model()}
+    for _ in range(30):
+        for _ in range(pick.randint(1, 5)):
+            write_at_random(pick, memory, model)
+        assert_shows(memory, model)
+        if pick.random() < 0.15:
+            memory.delete("/staged")
+            model = copy.deepcopy(past[max(past)])
+        else:
+            past[memory.post("/flush")["generation"]] = copy.deepcopy(model)
+    assert list(past) == list(range(len(past)))
+    for generation, stood in past.items():
+        assert_shows(memory, stood, generation=generation)
+    assert api.verify()["verified"]
+
+
+def test_a_view_with_a_long_history_can_be_pickled():
+    view = ProjectView()
+    for generation in range(1, 3001):
+        text = EntryText("Ada", "entity", hint=str(generation))
+        view.history.commit([EntryWritten(subject="ada", generation=generation, payload=text)])
+    assert pickle.loads(pickle.dumps(view)).history.entries.at("ada", 7).payload.hint == "7"

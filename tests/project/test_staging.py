@@ -1,0 +1,120 @@
+import contextlib
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+
+from tests.support.processes import eventually
+from tests.support.project import Memory, at, ends
+
+
+def stage(memory, name, **fields):
+    return memory.post("/entries", name=name, type="entity", **fields)
+
+
+def test_staged_writes_show_only_to_their_own_key_until_flushed(memory):
+    other, carol = memory.using(memory.chain_api_key), memory.upsert("Carol")
+    alice, bob = stage(memory, "Alice", hint="A designer"), stage(memory, "Bob")
+    memory.post("/relationships", **ends(alice, bob), label="mentor of")
+    memory.post("/events", topic="layoff", status="unemployed", related=[bob["uuid"]])
+    assert memory.delete(at(carol))["staged"] == 5
+
+    assert memory.names("designer") == ["Alice"] and memory.names("carol") == []
+    assert memory.links() == {("Alice", "mentor of", "Bob")}
+    assert memory.read(bob).items() >= {"status": "unemployed", "pending": True}.items()
+    assert memory.get("/events")["events"][0]["pending"]
+    assert memory.names(generation=1) == other.names() == ["Carol"]
+    assert other.get("/staged")["writes"] == other.get("/events")["events"] == []
+    other.refused(404, "GET", at(alice))
+    assert not other.post("/flush")["changed"]
+
+    assert memory.post("/flush") == {"generation": 2, "changed": True, "staged": 0}
+    assert other.links() == {("Alice", "mentor of", "Bob")}
+    assert other.read(bob).items() >= {"generation": 2, "pending": False}.items()
+
+
+def test_a_stale_flush_commits_nothing_and_keeps_the_work(memory):
+    other, alice = memory.using(memory.chain_api_key), memory.upsert("Alice")
+    stage(memory, "Bob")
+    memory.patch(at(alice), generation=1, hint="Mine")
+    other.upsert("Alice", hint="Theirs")
+    error = memory.refused(409, "POST", "/flush")
+    assert error["current"]["hint"] == "Theirs" and other.names() == ["Alice"]
+    writes = memory.get("/staged")["writes"]
+    assert [write["id"] for write in writes if write["problem"]] == [error["staged_id"]]
+    assert memory.delete("/staged", staged_id=error["staged_id"]) == {"discarded": 1, "staged": 1}
+    memory.upsert("Carol")
+    assert sorted(other.names()) == ["Alice", "Bob", "Carol"] and memory.generation == 3
+
+
+def test_a_full_stage_refuses_more_and_loses_nothing(memory):
+    event = {"topic": "dump", "payload": {"text": "x" * 65_000}}
+    for _ in range(32):
+        memory.post("/events", **event)
+    assert memory.refused(409, "POST", "/events", **event)["error"] == "stage_full"
+    memory.post("/flush")
+    assert memory.get("/changelog")["changes"][0]["size"] == 32
+
+
+def test_a_staged_entry_merges_with_one_that_another_key_made_meanwhile(memory):
+    alice, bob = stage(memory, "Alice", characteristics=["calm"]), stage(memory, "Bob")
+    memory.post("/relationships", **ends(alice, bob), label="mentor of")
+    theirs = memory.using(memory.chain_api_key).upsert("alice", characteristics=["direct"])
+    memory.post("/flush")
+    merged = memory.read(theirs)
+    assert (merged["characteristics"], merged["relationship_count"]) == (["direct", "calm"], 1)
+
+
+def test_staging_and_flushing_at_once_commits_each_write_once(memory):
+    def work(number):
+        memory.post("/events", topic=f"topic {number}")
+        if number % 3 == 0:
+            memory.post("/flush")
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(work, range(48)))
+    memory.post("/flush")
+    topics = [event["topic"] for event in memory.get("/events", limit=100)["events"]]
+    assert sorted(topics) == sorted(f"topic {n}" for n in range(48))
+
+
+def test_a_flush_whose_rows_were_not_cleared_is_not_committed_again(server, memory):
+    alice = stage(memory, "Alice")
+    chain = "(SELECT id FROM chains WHERE uuid = $1)"
+    project_uuid = memory.project_path.rpartition("/")[2]
+    (row,) = server.sql(f"SELECT * FROM staged_writes WHERE chain_id = {chain}", project_uuid)
+    memory.post("/flush")
+    memory.forget(alice)
+    server.sql("INSERT INTO staged_writes VALUES ($1, $2, $3, $4)", *row)
+    assert memory.get("/staged")["staged"] == 0
+    assert not memory.post("/flush")["changed"] and memory.names() == []
+
+
+def test_a_flush_is_all_or_nothing_across_kill_9(new_server):
+    with new_server() as server, server.owner() as api:
+        memory, flushing, staged = Memory.create(api), threading.Event(), 0
+
+        def flush():
+            flushing.set()
+            with contextlib.suppress(httpx.TransportError):
+                api.send("POST", f"{memory.path}/flush")
+
+        victims = [s for name, s in server.services.items() if name in ("server", "ingest-api")]
+        for delay in (0.004, 0.012):
+            before = staged
+            for staged in range(before + 1, before + 31):
+                memory.post("/events", topic=f"topic {staged}")
+            flushing.clear()
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(flush)
+                flushing.wait()
+                time.sleep(delay)
+                victims[0].kill()
+            victims[0].start()
+            generation = memory.generation
+            committed = memory.get("/events", generation=generation)
+            assert (committed["total"], committed["staged"]) in ((before, 30), (staged, 0))
+            eventually(lambda: api.send("POST", f"{memory.path}/flush").is_success)
+            assert memory.get("/events", generation=memory.generation)["total"] == staged
+        assert memory.generation == 2 and api.verify()["verified"]

@@ -75,3 +75,16 @@ def test_the_reply_to_a_deletion_lists_forks_of_forks(api):
     copies = session.delete(PATH)["remaining_copies"]
     assert [copy["chain_key"] for copy in copies] == ["default/grandchild", "default/other"]
     assert api.search(chain_key="grandchild") == ["copied"]
+
+
+def test_a_key_made_for_a_chain_that_is_being_deleted_never_works(api):
+    for name in "abcd":
+        api.post("/v1/chains", chain_key=name, access_mode="admin")
+        requests = [("POST", f"/v1/chains/{name}/key/regenerate")] * 7
+        requests.insert(2, ("DELETE", f"/v1/chains/{name}"))
+        with ThreadPoolExecutor(8) as threads:
+            replies = list(threads.map(lambda request: api.send(*request), requests))
+        assert replies.pop(2).status_code == 200
+        for reply in replies:
+            if reply.status_code != 404:
+                api.using(reply.json()["api_key"]).refused(401, "GET", "/v1/info")

@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from asyncpg import ForeignKeyViolationError
 from pydantic import ValidationError
 
-from ian_common.errors import Forbidden, Invalid
+from ian_common.errors import Forbidden, Invalid, NotFound
 from ian_memory.api.call import Call, Origin
 from ian_memory.api.failures import invalid
 from ian_memory.api.models import Output
@@ -41,7 +42,10 @@ async def dispatch(
                 field="idempotency_key",
             )
         origin.idempotency_key = key
-    return await operation.handler(call, request)
+    try:
+        return await operation.handler(call, request)
+    except ForeignKeyViolationError:
+        raise NotFound("What this request is about was deleted while it ran.") from None
 
 
 def _takes_default(operation: Operation, name: str, arguments: Mapping[str, Any]) -> bool:

@@ -1,5 +1,9 @@
 """Deleting a chain's row destroys its key, and takes along all that was sealed under it."""
 
+from contextlib import suppress
+
+from asyncpg import DeadlockDetectedError, LockNotAvailableError
+
 from ian_common.database import Pool
 from ian_common.platform import Platform
 
@@ -12,8 +16,17 @@ async def delete(platform: Platform, chain_id: int) -> None:
 
 
 async def discard_hidden(pool: Pool, chain_id: int) -> None:
+    """Others lock a chain's rows and then the chain, so this gives way and tries again."""
+    while True:
+        with suppress(LockNotAvailableError, DeadlockDetectedError):
+            return await _discard(pool, chain_id)
+
+
+async def _discard(pool: Pool, chain_id: int) -> None:
     async with pool.acquire() as db, db.transaction():
-        # Consumers lock their cursor and then the chain, so any other order could deadlock.
+        # Well under the second after which Postgres would pick either side of a deadlock to fail.
+        await db.execute("SET LOCAL lock_timeout = '200ms'")
+        # First, so that a consumer with much to do cannot keep getting in the way.
         await db.execute("DELETE FROM cursors WHERE chain_id = $1", chain_id)
         await db.execute(
             "UPDATE chains SET forked_from = (SELECT forked_from FROM chains WHERE id = $1)"

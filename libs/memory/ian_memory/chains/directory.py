@@ -14,7 +14,7 @@ from ian_accounts.api_keys import ApiKeys, keys_of_outsiders
 from ian_common import clock
 from ian_common.errors import Conflict, NotFound
 from ian_common.ids import new_uuid
-from ian_common.log.reader import ChainLog
+from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.log.rows import open_record
 from ian_common.platform import Platform
 from ian_common.sealing import Key
@@ -112,8 +112,10 @@ class Directory:
         workspace_id, name_tag = grant.workspace_id, self._name_tag(name)
         await self._require_room(grant, name_tag)
         await self._insert(workspace_id, name, name_tag)
-        (chain,) = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
-        return chain
+        found = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
+        if not found:
+            raise ChainGone
+        return found[0]
 
     @asynccontextmanager
     async def hidden(

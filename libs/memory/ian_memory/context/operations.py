@@ -1,18 +1,21 @@
+import asyncio
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
 from ian_accounts.access import READ
-from ian_common.errors import NoSuchUuid
-from ian_common.log.reader import PAGE
+from ian_common import clock
 from ian_memory.api.call import Call
-from ian_memory.api.models import InChain, Text, Uuid
+from ian_memory.api.models import InChain, Label, Text
 from ian_memory.api.operation import operation
-from ian_memory.context import rendering
+from ian_memory.context import rendering, tokens
+from ian_memory.context.formats import FORMATS, packed
+from ian_memory.context.recipe import Recipe
 from ian_memory.search import ranking
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import ThoughtIndex
+from ian_memory.templates.store import TemplateStore
 from ian_memory.thoughts.reading import ForPeer, fetch
 
 
@@ -32,31 +35,33 @@ async def recent_context(call: Call, request: RecentContext) -> Text:
     return Text(text=f"## Recent Context from {chain.name} (last {request.last_n})\n\n{body}")
 
 
-class Export(Filters, InChain):
-    cursor: Uuid | None = None
-    """Continue after this thought."""
+class Context(Recipe, Filters, InChain):
+    template: Label | None = None
+    """A saved template. Other arguments override it."""
 
 
-@operation("GET /v1/memory-markdown", READ, tool="ianagents_memory_markdown")
-async def memory_markdown(call: Call, request: Export) -> Text:
-    """Export a chain as Markdown, oldest first."""
+@operation("GET /v1/context", READ, tool="ianagents_context")
+async def context(call: Call, request: Context) -> Text:
+    """The most important live thoughts as text for a prompt, within max_tokens."""
     chain = await call.chain(request.chain_key)
+    if request.template is not None:
+        saved = await call.runtime.part(TemplateStore).for_chain(
+            call.caller, chain, request.template
+        )
+        unset = saved.model_fields_set - request.model_fields_set
+        request = request.model_copy(update={name: getattr(saved, name) for name in unset})
+    if request.since is None and request.since_days is not None:
+        request.since = clock.now() - request.since_days * clock.DAY
+    budget = request.max_tokens
+    if call.origin.max_output_bytes is not None:
+        budget = min(budget, call.origin.max_output_bytes // tokens.MAX_BYTES_EACH)
+
     index = await call.view(chain, ThoughtIndex)
-    rows = np.flatnonzero(request.mask(index))
-    if request.cursor is not None:
-        if request.cursor not in index.rows:
-            raise NoSuchUuid(request.cursor)
-        rows = rows[rows > index.rows[request.cursor]]
-    parts = [f"# Memory of {chain.name}\n\n"]
-    room = call.origin.max_output_bytes or float("inf")
-    last = None
-    for start in range(0, len(rows), PAGE):
-        uuids = [index.uuids[row] for row in rows[start : start + PAGE]]
-        for thought in await fetch(chain.log, chain.name, uuids):
-            entry = rendering.export_entry(thought)
-            room -= len(entry.encode())
-            if room < 0 and last is not None:
-                return Text(text="".join(parts), media_type="text/markdown", next_cursor=last)
-            parts.append(entry)
-            last = thought.uuid
-    return Text(text="".join(parts), media_type="text/markdown")
+    mask = request.mask(index)
+    weight = ranking.effective_importance(index)
+    pinned_first = weight + index.pinned.values * (1 + weight.max(initial=0))
+    rows = ranking.best(mask, pinned_first, request.max_thoughts)
+    thoughts = await fetch(chain.log, chain.name, [index.uuids[row] for row in rows])
+    form, total = FORMATS[request.format], int(np.count_nonzero(mask))
+    text = await asyncio.to_thread(packed, form, thoughts, total, budget)
+    return Text(text=text, media_type=form.media_type)

@@ -1,5 +1,6 @@
 """Writes thoughts as Markdown, in which stored text can never pose as structure."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -33,11 +34,23 @@ def inline(label: str) -> str:
     return re.sub(r"[()\[\]\\]", r"\\\g<0>", " ".join(label.split()))
 
 
-def bullet(thought: ThoughtDetail) -> str:
-    date = clock.iso_date(
+def day_of(thought: ThoughtDetail) -> str:
+    """When it happened, or else when it was saved."""
+    return clock.iso_date(
         thought.created_at if thought.occurred_at is None else thought.occurred_at
     )
-    author = inline(thought.agent_id)
+
+
+def heading(thought_type: str) -> str:
+    """An invented type is marked, so that it cannot pass for the section of a known one."""
+    if thought_type in _HEADINGS:
+        return f"### {_HEADINGS[thought_type]}"
+    name = inline(thought_type)
+    return f"### {name} (custom type)" if name in _HEADINGS.values() else f"### {name}"
+
+
+def bullet(thought: ThoughtDetail) -> str:
+    date, author = day_of(thought), inline(thought.agent_id)
     return f"- [{date}] ({author}) {contained(thought.content)} [{thought.importance:.2f}]"
 
 
@@ -47,7 +60,7 @@ def by_type(thoughts: Iterable[ThoughtDetail]) -> str:
     for thought in thoughts:
         groups[thought.thought_type].append(bullet(thought))
     return "\n".join(
-        "\n".join([f"### {_HEADINGS.get(name) or inline(name)}", *groups[name], ""])
+        "\n".join([heading(name), *groups[name], ""])
         for name in dict.fromkeys([*_HEADINGS, *groups])
         if name in groups
     )
@@ -73,5 +86,7 @@ def export_entry(thought: ThoughtDetail) -> str:
     }
     lines = [f"## {thought.id}. {inline(thought.thought_type)}", ""]
     lines += [f"- {name}: {inline(value)}" for name, value in fields.items() if value]
+    if thought.details:
+        lines.append(f"- details: {contained(json.dumps(thought.details, ensure_ascii=False))}")
     lines += ["", *(f"> {line}" for line in thought.content.splitlines()), "", ""]
     return "\n".join(lines)

@@ -2,10 +2,10 @@
 
 import re
 
-# Tokenizers hold the syllables of words. They may hold no more than a byte of anything else.
-_ASCII_PIECE = re.compile(r" ?(?:[A-Za-z](?:[aeiou][a-z]|[a-z][aeiou]|[a-z])|[!-/:-~])|[\x00-\x7f]")
-_LONGEST_PIECE = 4
-# These alphabets are common enough that each letter is one token at most, not one for each byte.
+# Tokenizers hold pairs of letters, and common endings. Of the rest they may hold only bytes.
+_ASCII_PIECE = re.compile(r" ?(?:[A-Za-z][a-z](?:[denrst](?![a-z]))?|[!-/:-~])|[\x00-\x7f]")
+MAX_BYTES_EACH = 4
+# Basic Cyrillic is common enough that a letter is one token at most, not one for each byte.
 _WHOLE_LETTER = re.compile("[а-я]")
 
 
@@ -17,4 +17,4 @@ def estimate(text: str) -> int:
 
 def fits(text: str, tokens: int) -> bool:
     """Costs no more than `tokens` warrants, however long the text is."""
-    return len(text) <= _LONGEST_PIECE * tokens and estimate(text) <= tokens
+    return len(text) <= MAX_BYTES_EACH * tokens and estimate(text) <= tokens

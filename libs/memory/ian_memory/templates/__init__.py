@@ -1,0 +1,1 @@
+"""Saved recipes for a context."""

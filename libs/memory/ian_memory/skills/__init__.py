@@ -1,0 +1,1 @@
+"""Long reference documents, each a series of versions that never change."""

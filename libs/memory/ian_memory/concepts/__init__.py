@@ -1,0 +1,1 @@
+"""Which concepts a chain holds, and which of them go together."""

@@ -1,0 +1,1 @@
+"""What happened when, what changed between two times, and how things stood at one."""

@@ -153,7 +153,7 @@ def test_an_erased_action_still_verifies(api):
 def test_an_agent_with_a_key_signs_its_trail_and_its_skills(api):
     session, key = start(api), SigningKey.generate()
     public = b64encode(bytes(key.verify_key)).decode()
-    api.post("/v1/agents/cowork/keys", chain_key=CHAIN, key_id="k", public_key=public)
+    api.post("/v1/agents/cowork/keys", chain_key=CHAIN, key_id="k", public_key_bytes=public)
     own = {"chain_key": CHAIN, "agent_id": "cowork"}
 
     for path, fields, content in (

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 
 from ian_memory.simple.actions import ACTIONS
 from tests.auth.matrix.oracle import ALLOWED, FORBIDDEN, HIDDEN, UNKNOWN_KEY
@@ -21,9 +22,18 @@ _MCP_HEADERS = {
 }
 
 
+@cache
+def _fields(operation):
+    """By the name that a request uses."""
+    return {
+        str(getattr(field.validation_alias, "choices", [field.validation_alias or name])[0]): field
+        for name, field in operation.input.model_fields.items()
+    }
+
+
 def locators(operation, place):
     """The arguments that aim an operation at a place. A thought's UUID goes without its chain."""
-    fields = {field.alias or name: field for name, field in operation.input.model_fields.items()}
+    fields = _fields(operation)
     first, second = place.thoughts
     thoughts = {"uuid": first, "uuids": [first], "supersedes": first, "seeds": [first]}
     thoughts |= {"from": first, "to": second}
@@ -61,6 +71,7 @@ def arguments_for(operation, world, place, receiver_url):
     return {**operation.example, **given, **locators(operation, place)}
 
 
+@cache
 def routes_to(operation):
     routes = {"REST": _rest}
     if operation.tool:

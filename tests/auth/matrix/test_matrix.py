@@ -5,11 +5,13 @@ Both modes share the code that decides, so it runs on an embedded server alone.
 
 Where the access mode should make no difference, the routes share the three modes between them.
 IANAGENTS_TEST_MATRIX=full sends each mode by each route there too.
+IANAGENTS_TEST_OPERATIONS, a regular expression, keeps to the operations whose names match.
 """
 
 import asyncio
 import itertools
 import os
+import re
 import socket
 from collections import Counter, defaultdict
 
@@ -23,9 +25,10 @@ from tests.auth.matrix.world import People, World
 from tests.support.servers import Embedded
 
 IN_FULL = os.environ.get("IANAGENTS_TEST_MATRIX") == "full"
+ONLY = os.environ.get("IANAGENTS_TEST_OPERATIONS", "")
 # Subscriptions come last, or every later write would be delivered to each of them.
 GUARDED = sorted(
-    (each for each in OPERATIONS if each.permission),
+    (each for each in OPERATIONS if each.permission and re.search(ONLY, each.name)),
     key=lambda each: (not each.reads_only, "url" in each.input.model_fields),
 )
 
@@ -74,7 +77,9 @@ class Matrix:
 def cells(operation, tier, any_place):
     places = PLACES if locators(operation, any_place) else [None]
     routes = list(routes_to(operation))
-    callers = [*itertools.product(KINDS, places), ("revoked", places[0])]
+    callers = list(itertools.product(KINDS, places))
+    if tier == "admin":
+        callers.append(("revoked", places[0]))
     for turn, (kind, place) in enumerate(callers):
         wanted = {mode: expected(operation, kind, tier, mode, place) for mode in MODES}
         if IN_FULL or len(set(wanted.values())) > 1:

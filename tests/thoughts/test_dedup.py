@@ -37,6 +37,7 @@ def test_restatements(first, second):
         ("contact US support", "contact us support"),
         ("edit /etc/App.conf", "edit /etc/app.conf"),
         ("it is done", "it is done?"),
+        ("there is a little risk", "there is little risk"),
         ("run cd ..", "run cd ."),
     ],
 )

@@ -12,6 +12,7 @@ _ASCII_WORDS = "".join(c.lower() if c.isalnum() or c == "_" else " " for c in ma
 _WORD = regex.compile(r"(?V1)[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]|[\w--\p{Han}]+")
 _ARTICLES = frozenset({"a", "an", "the"})
 _FOLLOW_A_NAME = frozenset(("is was has and or to in on of as by with from before after").split())
+_TURNED_BY_A = frozenset({"few", "little"})
 _SENTENCE_ENDS = (".", "!", "?")
 
 
@@ -56,13 +57,15 @@ def _statement(text: str) -> list[str]:
 
 
 def _is_article(words: list[str], index: int) -> bool:
-    """Not the A of "plan A works", nor the a of "set a to 1" or "a = 1"."""
+    """Not the A of "plan A works", nor the a of "set a to 1", "a = 1" or "a few errors"."""
     word = words[index]
     if word.lower() not in _ARTICLES or index + 1 == len(words):
         return False
     if word.lower() != "a":
         return True
     following = words[index + 1]
+    if following.lower().strip(",;:.!?") in _TURNED_BY_A:
+        return False
     opens_sentence = index == 0 or words[index - 1].endswith(_SENTENCE_ENDS)
     is_name = not following[0].isalpha() or following.lower() in _FOLLOW_A_NAME
     return not is_name and (word == "a" or opens_sentence)

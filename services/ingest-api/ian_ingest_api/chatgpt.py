@@ -21,8 +21,7 @@ _KEY = {
 
 
 def document(server_url: str) -> dict[str, Any]:
-    tools = (f"ianagents_{name}" for name in _TOOLS)
-    whole = openapi.document([BY_TOOL[tool] for tool in tools if tool in BY_TOOL], server_url)
+    whole = openapi.document([BY_TOOL[f"ianagents_{name}"] for name in _TOOLS], server_url)
     for methods in whole["paths"].values():
         for operation in methods.values():
             operation["description"] = operation["description"][:_MAX_DESCRIPTION]

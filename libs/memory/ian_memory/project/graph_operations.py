@@ -59,7 +59,7 @@ async def search_entries(call: Call, request: SearchEntries) -> FoundEntries:
     )
 
 
-class Drawing(AsOf):
+class GraphPage(AsOf):
     nodes: list[Node]
     edges: list[Edge]
     edges_cut: bool
@@ -75,7 +75,7 @@ class GetGraph(AtGeneration):
     offset: Offset = 0
 
 
-class WholeGraph(Drawing):
+class WholeGraph(GraphPage):
     relationship_count: int
     latest_generation: int
     committed_at: Instant | None
@@ -117,7 +117,7 @@ class GetNeighborhood(AtGeneration):
 @operation(
     f"GET {MEMORY}/entries/{{uuid}}/neighborhood", READ, tool="ianagents_memory_neighborhood"
 )
-async def get_neighborhood(call: Call, request: GetNeighborhood) -> Drawing:
+async def get_neighborhood(call: Call, request: GetNeighborhood) -> GraphPage:
     """An entry and those related to it, the most connected first."""
     moment = await (await Project.of(call, request)).read(request.generation)
     centre = moment.row(request.uuid)
@@ -133,7 +133,7 @@ async def get_neighborhood(call: Call, request: GetNeighborhood) -> Drawing:
         for row, cosine in alike.items()
     ]
     ghosts = [] if request.offset else graph.ghosts_beside(centre)
-    return Drawing(
+    return GraphPage(
         nodes=[graph.node(row) for row in (centre, *page.tolist(), *alike, *ghosts)],
         edges=edges,
         edges_cut=edges_cut,

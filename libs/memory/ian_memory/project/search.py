@@ -13,7 +13,7 @@ from ian_memory.project.versions import Versions
 from ian_memory.project.words import Words
 from ian_memory.search import ranking
 from ian_memory.search.embeddable import embeds
-from ian_memory.search.meaning import Probe, similar_subjects
+from ian_memory.search.meaning import Probe, similar_events
 from ian_memory.search.view import Mask
 
 ENTRIES = "entries"
@@ -81,8 +81,9 @@ async def similar(
     """The committed versions of `mask` that are near in meaning, with their cosines, best first."""
     if probe is None:
         return {}
-    committed = np.flatnonzero(mask[: versions.count_at(moment.generation)]).tolist()
-    numbers = {versions.changes[number].subject: number for number in committed}
+    committed = versions.count_at(moment.generation)
+    positions = versions.position.values[:committed]
     space = ENTRIES if versions is moment.history.entries else EVENTS
-    found = await similar_subjects(call, moment.chain, probe, space, numbers, limit)
-    return {numbers[uuid]: cosine for uuid, cosine in found.items()}
+    among = positions[mask[:committed]]
+    found = await similar_events(call, moment.chain, probe, space, among, limit)
+    return {int(np.searchsorted(positions, at)): cosine for at, cosine in found.items()}

@@ -49,6 +49,9 @@ def test_search_puts_the_very_name_first_and_finishes_a_word(memory):
     assert memory.names("acme", type="place") == ["Acme Office"]
     for query in ("renee", "Ren", "curious"):
         assert memory.names(query) == ["Renée"]
+    memory.upsert("Will", hint="The one who is at the door")
+    assert memory.names("what does will want") == ["Will"]
+    assert memory.names("who is the curious") == ["Renée"]
     assert memory.names("花园") == ["北京花园"]
     assert memory.names('"') == memory.names("curious", generation=2) == []
 

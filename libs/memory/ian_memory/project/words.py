@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ian_memory.project.events import EntryWritten, EventRecorded, folded
+from ian_memory.search.cues import FUNCTION_TERMS
 from ian_memory.search.keywords import KeywordIndex, scored_terms
 from ian_memory.search.terms import query_words, text_terms
 
@@ -16,7 +17,7 @@ class Words:
 
     def __init__(self) -> None:
         self._prose = KeywordIndex()
-        self._titles = KeywordIndex()
+        self._names = KeywordIndex()
 
     def add(self, change: EntryWritten | EventRecorded) -> None:
         text, title = change.payload, []
@@ -28,17 +29,21 @@ class Words:
                 for length in range(1, min(len(word), _LONGEST_PREFIX) + 1)
             )
             title = [*text_terms(change.payload.name), f"={name}", *(f"^{p}" for p in prefixes)]
-        self._titles.add(title)
+        self._names.add(title)
         self._prose.add(text_terms(text.prose()) if text else [])
 
     def scores(self, query: str, as_typed: bool) -> NDArray[np.float32]:
         """Up to 1, or over it for the very name. `as_typed` lets the last word be unfinished."""
-        terms, name = scored_terms(query_words(query)), folded(query)
-        unfinished = [f"^{name.rpartition(' ')[2]}"] if as_typed else []
-        scores = self._prose.scores(terms) + _NAME_WEIGHT * self._titles.scores(terms + unfinished)
+        every, name = scored_terms(query_words(query)), folded(query)
+        terms = [term for term in every if term not in FUNCTION_TERMS] or every
+        # A word that says nothing may still be the whole of a name, as Will is.
+        naming = [*terms, *(f"={term}" for term in every if term in FUNCTION_TERMS)]
+        if as_typed:
+            naming.append(f"^{name.rpartition(' ')[2]}")
+        scores = self._prose.scores(terms) + _NAME_WEIGHT * self._names.scores(naming)
         scores /= scores.max(initial=0) or 1
-        scores[self._titles.postings(f"={name}")[0]] += 1
+        scores[self._names.postings(f"={name}")[0]] += 1
         return scores
 
     def nbytes(self) -> int:
-        return self._prose.nbytes() + self._titles.nbytes()
+        return self._prose.nbytes() + self._names.nbytes()

@@ -60,3 +60,11 @@ def test_a_change_of_plan_holds_at_once(server, api):
 
 def test_the_default_plan_takes_a_large_thought(api):
     assert api.append("word " * 20_000)["id"] == 1
+
+
+def test_a_plan_limits_skills_but_not_their_versions(server, api):
+    put_on_plan(server, api, skills_per_chain=1)
+    skill = {"chain_key": CHAIN, "agent_id": "a", "name": "Deploy"}
+    for content in ("Build.", "Build, then ship."):
+        api.post("/v1/skills/upload", skill_id="deploy", content=content, **skill)
+    assert over("skills_per_chain", api, "/v1/skills/upload", skill_id="b", content="x", **skill)

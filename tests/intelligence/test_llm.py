@@ -85,6 +85,17 @@ async def test_a_stream_that_just_stops_was_cut_off(llm, client):
     assert (await failure_of(streamed(client))).code == "llm_cut_off"
 
 
+@pytest.mark.parametrize(("seconds", "code"), [(0, "llm_failed"), (1, "llm_timed_out")])
+async def test_a_connection_that_breaks_or_stalls_in_a_stream_is_named(llm, seconds, code):
+    def begin_only(handler, _):
+        handler.wfile.write(b"HTTP/1.0 200 OK\r\ncontent-length: 99\r\n\r\ndata: ")
+        time.sleep(seconds)
+
+    llm.script.append(begin_only)
+    client = Llm(LlmSettings(llm_url=llm.url, llm_timeout_seconds=0.3 if seconds else 60))
+    assert (await failure_of(streamed(client))).code == code
+
+
 async def test_an_endpoint_that_is_slow_or_gone_is_named(llm):
     llm.script.append(lambda *_: time.sleep(1))
     slow = Llm(LlmSettings(llm_url=llm.url, llm_timeout_seconds=0.2))

@@ -57,8 +57,8 @@ class _Run:
 
     def leaving(self, rows: Rows) -> Rows:
         """The places of the arcs from these rows."""
-        if not len(self.keys):
-            return self.keys
+        if not (len(self.keys) and len(rows)):
+            return np.empty(0, np.intp)
         if _SCAN_RATIO * len(rows) > len(self.keys):
             wanted = np.zeros(max(len(self._starts), rows.max() + 1), np.bool_)
             wanted[rows] = True

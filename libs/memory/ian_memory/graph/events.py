@@ -6,7 +6,7 @@ from ian_common.log.events import Event
 
 
 class Activation(msgspec.Struct, frozen=True, array_like=True, gc=False):
-    """The thoughts that one call returned."""
+    """The thoughts that one call returned, best first."""
 
     seeds: tuple[int, ...]
     others: tuple[int, ...]

@@ -24,6 +24,8 @@ from ian_memory.thoughts.vocabulary import peers_among
 from ian_memory.views.view import Column, View
 
 FIRES_HALF_LIFE = 7 * clock.DAY
+# Pairs grow with the square of this, and each takes memory until it is forgotten.
+BOUND_TOGETHER = 30
 # About ten milliseconds of work.
 _PAIRS_AT_ONCE = 10_000
 _ROW_BYTES = 200
@@ -128,7 +130,7 @@ class Graph(View):
             rows = self._living(activation.ids)
             self._fires.values[rows] += 1
             self.activated_at.values[rows] = event.at
-            rows = self._living(activation.others)
+            rows = self._living(activation.others[:BOUND_TOGETHER])
             first, second = np.nonzero(rows[:, None] < rows)
             ends = np.column_stack((rows[first], rows[second]))
             shared = self.concepts.shared_among(rows)[first, second]

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,11 +19,11 @@ from ian_inference.embedding import (
     quantised,
     unit,
 )
+from ian_inference.llm import OPENAI_URL
 
 if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
-OPENAI_URL = "https://api.openai.com/v1"
 # Within OpenAI's 300,000 tokens a request, even at four tokens a character.
 _PASSAGES_A_REQUEST = 128
 _QUERY_SECONDS = 5
@@ -32,7 +33,11 @@ _RETRY_SECONDS = 5
 
 class HostedModel:
     def __init__(self, model: str, url: str, server_key: str | None, profile: Profile) -> None:
-        self.name, self.profile = model, profile
+        # Another endpoint may give the same name to another model.
+        self.name = (
+            model if url == OPENAI_URL else f"{model}@{sha256(url.encode()).hexdigest()[:12]}"
+        )
+        self._model, self.profile = model, profile
         # A caller's key for OpenAI is never shown to another endpoint.
         self.wants_key = url == OPENAI_URL
         self._url, self._server_key = url, server_key
@@ -64,7 +69,7 @@ class HostedModel:
         try:
             # The client insists on a key, and an endpoint that needs none ignores it.
             client = self._client.with_options(api_key=key or "none", timeout=seconds)
-            reply = await client.embeddings.create(model=self.name, input=texts)
+            reply = await client.embeddings.create(model=self._model, input=texts)
             by_index = {each.index: each.embedding for each in reply.data}
             vectors = np.array([by_index[index] for index in range(len(texts))], np.float32)
             if vectors.ndim != 2 or not vectors.size or not np.isfinite(vectors).all():

@@ -8,7 +8,8 @@ from pydantic import Field, SecretStr
 
 from ian_common.settings import FromEnvironment
 from ian_inference.embedding import EmbeddingModel, Profile
-from ian_inference.hosted_model import OPENAI_URL, HostedModel
+from ian_inference.hosted_model import HostedModel
+from ian_inference.llm import OPENAI_URL
 from ian_inference.local_model import LocalModel
 from ian_inference.transformer import LazyTransformer
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ian_inference.embedding import Embedding, Vectors, quantised
+from ian_inference.embedding import Embedding, ModelNotSetUp, Vectors, quantised
 from ian_inference.sessions import open_session
 
 _BLOCK = 8192
@@ -39,6 +39,7 @@ class VectorMatrix:
 
     def add(self, position: int, embedding: Embedding) -> None:
         """Positions must rise."""
+        self._require_size(embedding.passages.shape[1])
         for passage in embedding.passages:
             column = len(self._positions) % _BLOCK
             if column == 0:
@@ -67,7 +68,15 @@ class VectorMatrix:
         best = best[np.lexsort((best, cosines[best]))[::-1]]
         return Matches(positions[best], cosines[best])
 
+    def _require_size(self, dimensions: int) -> None:
+        if self._blocks and len(self._blocks[0]) != dimensions:
+            raise ModelNotSetUp(
+                "The endpoint now gives vectors of another size. Name its new model in "
+                "IANAGENTS_EMBEDDING_MODEL, so that everything is embedded again."
+            )
+
     def _cosines(self, vector: Vectors) -> Vectors:
+        self._require_size(len(vector))
         query = quantised(vector, _QUERY_RANGE)
         shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
         products = np.concatenate(

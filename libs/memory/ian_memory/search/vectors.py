@@ -84,14 +84,15 @@ async def fill(platform: Platform, log: ChainLog, stop: int, key: str | None = N
             embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
         # Whatever an erasure overtook is read again.
         with suppress(_Erased, asyncpg.DeadlockDetectedError):
-            await _store(platform, log, embeddings, end, head)
+            await store(platform, log, embeddings, end, head)
             embedded += len(embeddings)
     return embedded
 
 
-async def _store(
+async def store(
     platform: Platform, log: ChainLog, embeddings: Mapping[int, Embedding], end: int, read_at: Head
 ) -> None:
+    """Save the vectors of the events up to `end`, unless a payload was erased after `read_at`."""
     try:
         async with platform.pool.acquire() as db, db.transaction():
             await db.execute(

@@ -1,0 +1,110 @@
+"""One contract for both adapters. Qdrant runs in its client's local mode."""
+
+import numpy as np
+import pytest
+
+from ian_embedder.mirror import Mirror
+from ian_inference.embedding import Embedding, quantised, unit
+from ian_inference.qdrant_index import QdrantIndex
+from ian_memory.search import vectors
+from ian_memory.search.vector_search import ExactSearch, QdrantSearch
+from ian_memory.views.cache import ViewCache
+from tests.support.in_process import new_log
+
+DIMENSIONS = 64
+SIZE = 120
+
+
+class World:
+    def __init__(self, platform, adapter):
+        self.platform, self.random = platform, np.random.default_rng(7)
+        self.index = QdrantIndex(":memory:", None, "test", "model")
+        self.mirror = Mirror(platform, self.index)
+        self.search = (
+            ExactSearch(ViewCache(2**30)) if adapter == "exact" else QdrantSearch(self.index)
+        )
+
+    def vector(self):
+        return unit(self.random.normal(size=DIMENSIONS).astype(np.float32))
+
+    async def grow(self, log, start, stop):
+        """Every third event has no text, and the others have up to three passages."""
+        embeddings = {
+            at: Embedding(quantised(np.array([self.vector() for _ in range(1 + at % 4 % 3)])))
+            for at in range(start, stop)
+            if at % 3
+        }
+        await log.db.execute(
+            "WITH grown AS (UPDATE chains SET size = $3 WHERE id = $1) INSERT INTO events"
+            " SELECT $1, generate_series($2, $3 - 1), '', NULL, '', '', ''",
+            log.chain_id,
+            start,
+            stop,
+        )
+        await vectors.store(self.platform, log, embeddings, stop, await log.head())
+        await self.mirror.copy(log, start, stop)
+        return embeddings
+
+    async def found(self, log, vector=None, size=SIZE, count=SIZE):
+        vector = self.vector() if vector is None else vector
+        matches = await self.search.nearest(log, vector, np.ones(size, np.bool_), count)
+        return matches.positions.tolist()
+
+
+@pytest.fixture(params=["exact", "qdrant"])
+async def world(request, platform):
+    await platform.pool.execute("INSERT INTO embedder_setup VALUES (true, '', true, true)")
+    return World(platform, request.param)
+
+
+async def test_gives_the_nearest_of_those_allowed(world):
+    log = await new_log(world.platform)
+    embeddings = await world.grow(log, 0, SIZE)
+    for share in [0, 0.05, 0.4, 0.9, 1]:
+        vector, allowed = world.vector(), world.random.random(SIZE - 10) < share
+        truth = {
+            at: (unit(each.passages.astype(np.float32)) @ vector).max()
+            for at, each in embeddings.items()
+            if at < len(allowed) and allowed[at]
+        }
+        positions, similarities = await world.search.nearest(log, vector, allowed, 5)
+        best = sorted(truth.values(), reverse=True)[:5]
+        assert len(set(positions)) == len(best)
+        assert list(similarities) == pytest.approx([truth[at] for at in positions], abs=0.01)
+        assert list(similarities) == pytest.approx(best, abs=0.01)
+
+
+async def test_keeps_chains_apart_and_follows_their_growth(world):
+    ours, theirs = await new_log(world.platform), await new_log(world.platform)
+    assert await world.found(ours) == []
+    await world.grow(theirs, 0, 30)
+    first = await world.grow(ours, 0, 10)
+    assert set(await world.found(ours)) == set(first)
+    later = await world.grow(ours, 10, 20)
+    assert await world.found(ours, later[16].vector, count=1) == [16]
+
+
+async def test_erasure_reaches_it(world):
+    log = await new_log(world.platform)
+    embeddings = await world.grow(log, 0, 10)
+    assert 4 in await world.found(log)
+    await log.db.execute(
+        "UPDATE events SET sealed = '' WHERE position = 4;"
+        "UPDATE chains SET size = size + 1, erasures = 1"
+    )
+    await world.mirror.tend()
+    assert set(await world.found(log)) == set(embeddings) - {4}
+
+
+@pytest.mark.parametrize("world", ["qdrant"], indirect=True)
+async def test_qdrant_forgets_a_deleted_chain_even_if_a_copy_arrives_late(world):
+    log, everything = await new_log(world.platform), np.ones(10, np.bool_)
+    embeddings = await world.grow(log, 0, 10)
+    await log.db.execute("DELETE FROM chains")
+    for _ in range(2):
+        await world.mirror.tend()
+        matches = await world.index.nearest(log.chain_id, world.vector(), everything, 10)
+        assert len(matches.positions) == 0
+        await world.index.put(log.chain_id, embeddings)
+        await log.db.execute("UPDATE vector_erasures SET queued_at = now() - interval '1 hour'")
+    assert await log.db.fetch("SELECT FROM vector_erasures") == []

@@ -6,6 +6,7 @@ from ian_common import clock
 from ian_memory.context import tokens
 from tests.support.api import CHAIN, contents
 from tests.support.processes import eventually
+from tests.support.project import Memory
 
 NOTES = [
     "Postgres queries got slow until we added an index on orders.customer_id",
@@ -160,3 +161,16 @@ async def test_the_tool_gives_what_the_route_does(api):
     async with api.mcp() as tools:
         found = await tools.call("recall", chain_key=CHAIN, query="ERR-4012")
     assert contents(found) == contents(recall(api, "ERR-4012")) != []
+
+
+def test_brings_the_entries_and_events_that_bear_on_the_question(api):
+    memory = Memory.create(api)
+    entry = memory.upsert("Billing service", hint="Sends the invoices")
+    memory.upsert("Lisbon depot", "place")
+    memory.record("outage", entry, summary="Invoices were late")
+    api.append("Invoices go out monthly")
+    found = recall(api, "invoices")
+    assert [(e["name"], e["chain_key"]) for e in found["entries"]] == [("Billing service", CHAIN)]
+    assert [event["summary"] for event in found["events"]] == ["Invoices were late"]
+    tight = recall(api, "invoices", max_tokens=30)
+    assert (contents(tight), tight["omitted"]) == (["Invoices go out monthly"], 2)

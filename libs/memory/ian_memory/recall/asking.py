@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ian_inference.embedding import Probe, Vectors
 from ian_memory.recall.periods import Period, closeness, periods_in, without_periods
 from ian_memory.search import cues
-from ian_memory.search.keywords import KeywordIndex, scored_terms
+from ian_memory.search.keywords import scored_terms
 from ian_memory.search.terms import query_words, text_terms
 from ian_memory.search.view import LabelKind, Mask, Rows, ThoughtIndex
 
@@ -25,8 +25,10 @@ _FIRST_PERSON = frozenset(("i", "me", "my"))
 
 @dataclass(frozen=True)
 class Asked:
+    rarities: dict[str, float]
+    """Of each term that says something."""
     terms: list[str]
-    """Those that say something and occur in the chain, rarest first."""
+    """Those that occur in the chain, rarest first."""
     postings: list[tuple[NDArray[np.int32], NDArray[np.float32]]]
     """For each term, the rows that have it and the share of a full match that it gives them."""
     spellings: dict[str, str]
@@ -45,15 +47,19 @@ class Asked:
         keywords, words = index.keywords, query_words(query)
         every = dict.fromkeys(scored_terms(words))
         telling = [term for term in every if term not in cues.FUNCTION_TERMS] or list(every)
-        telling.sort(key=keywords.rarity, reverse=True)
-        full = sum(map(keywords.rarity, telling[:_FULL_MATCH]))
-        terms = [term for term in telling if term in keywords][:_MAX_TERMS]
         authors, types = _authors_among(set(every), index), _types_among(set(telling), index)
         spelled = dict.fromkeys(word.strip(_PUNCTUATION) for word in query.split())
         tags = {*spelled, *map(str.lower, spelled)} & index.labels.get("tag", {}).keys()
-        latest = int(index.occurred_at.values[: len(mask)].max(where=mask, initial=0))
         subject = set(text_terms(without_periods(query))) - cues.FUNCTION_TERMS - cues.VAGUE_TERMS
+        subject -= set(text_terms(" ".join([*authors, *types, *tags])))
+        # A cue need not be in the text, so it does not count against a match that lacks it.
+        rarities = {t: keywords.rarity(t) for t in telling if t in subject or t in keywords}
+        rarest = sorted(rarities, key=rarities.__getitem__, reverse=True)
+        full = sum(rarities[term] for term in rarest[:_FULL_MATCH])
+        terms = [term for term in rarest if term in keywords][:_MAX_TERMS]
+        latest = int(index.occurred_at.values[: len(mask)].max(where=mask, initial=0))
         return cls(
+            rarities=rarities,
             terms=terms,
             postings=[(rows, each / full) for rows, each in map(keywords.term_scores, terms)],
             spellings={term: word for word in spelled for term in scored_terms(query_words(word))},
@@ -62,7 +68,7 @@ class Asked:
             by_label=index.labelled("type", types) | index.labelled("tag", tags),
             periods=periods_in(query, now, latest),
             asks_when=cues.asks_when(query),
-            is_only_cues=subject.issubset(text_terms(" ".join([*authors, *types, *tags]))),
+            is_only_cues=not subject,
         )
 
     def cued(self, index: ThoughtIndex, rows: Rows | slice) -> Vectors:
@@ -89,18 +95,17 @@ class Asked:
             scores[:, column] = np.where(having[places] == rows, shares[places], 0)
         return scores
 
-
-def telling_tokens(probe: Probe, keywords: KeywordIndex) -> tuple[Vectors, Vectors] | None:
-    """The vectors of the query's tokens, and their weights: rare words count for more."""
-    vectors, weights = [], []
-    for word, tokens in probe.words:
-        terms = set(scored_terms(query_words(word))) - cues.FUNCTION_TERMS
-        if terms and len(tokens):
-            vectors.append(tokens)
-            weights += [max(map(keywords.rarity, terms)) / len(tokens)] * len(tokens)
-    if not vectors:
-        return None
-    return np.concatenate(vectors), np.array(weights, np.float32) / np.float32(sum(weights))
+    def telling_tokens(self, probe: Probe) -> tuple[Vectors, Vectors] | None:
+        """The vectors of the query's tokens, and their weights: rare words count for more."""
+        vectors, weights = [], []
+        for word, tokens in probe.words:
+            terms = self.rarities.keys() & scored_terms(query_words(word))
+            if terms and len(tokens):
+                vectors.append(tokens)
+                weights += [max(self.rarities[term] for term in terms) / len(tokens)] * len(tokens)
+        if not vectors:
+            return None
+        return np.concatenate(vectors), np.array(weights, np.float32) / np.float32(sum(weights))
 
 
 def _authors_among(terms: set[str], index: ThoughtIndex) -> list[str]:

@@ -12,7 +12,7 @@ from ian_inference.token_match import best_matches
 from ian_memory.api.call import Call
 from ian_memory.chains.directory import Chain
 from ian_memory.recall import scoring
-from ian_memory.recall.asking import Asked, telling_tokens
+from ian_memory.recall.asking import Asked
 from ian_memory.recall.scoring import CHANCE, Likeness, Scored
 from ian_memory.search import meaning, ranking, vectors
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
@@ -63,7 +63,7 @@ async def rank(
     positions = index.position.values[rows].tolist()
     stored = await vectors.read_embeddings(chain.log, positions)
     embeddings = {place: stored[at] for place, at in enumerate(positions) if at in stored}
-    tokens = telling_tokens(probe, index.keywords)
+    tokens = asked.telling_tokens(probe)
     likeness = _likeness(probe, tokens, embeddings, _guessed_cosines(words[rows]))
     is_embedded = np.isin(np.arange(len(rows)), list(embeddings))
     scored = scoring.score(asked, index, rows, likeness)

@@ -10,9 +10,9 @@ from ian_common import clock
 from ian_inference.embedding import NO_MODEL, Probe
 from ian_memory.api.call import Call
 from ian_memory.chains.directory import Chain
-from ian_memory.context import tokens
 from ian_memory.recall import finding, reranking
 from ian_memory.recall.asking import Asked
+from ian_memory.recall.budget import Budget
 from ian_memory.recall.relatedness import related
 from ian_memory.recall.results import Question as Question
 from ian_memory.recall.results import RecalledThought, Recollection, Why
@@ -35,20 +35,6 @@ class _Hit:
     uuid: str
     score: float
     why: Why
-
-
-class Budget:
-    def __init__(self, max_tokens: int | None) -> None:
-        self._left, self.omitted = max_tokens, 0
-
-    def takes(self, text: str) -> bool:
-        if self._left is None:
-            return True
-        if not tokens.fits(text, self._left):
-            self.omitted += 1
-            return False
-        self._left -= tokens.estimate(text)
-        return True
 
 
 async def sense_of(call: Call, chain: Chain, query: str) -> Sense:

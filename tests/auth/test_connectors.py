@@ -53,7 +53,7 @@ async def test_a_connector_gets_its_identity_tools_and_defaults(api):
     async with connect(api, identity="You are Ariana.").mcp("legacy") as tools:
         assert tools.client.instructions.startswith("You are Ariana.")
         listed = {tool.name for tool in (await tools.client.list_tools()).tools}
-        assert listed == BY_TOOL.keys() & PRESETS["openclaw"].tools
+        assert listed == set(PRESETS["openclaw"].tools)
 
         await tools.call("append", content="Likes tea")
         assert contents(await tools.call("search")) == ["Likes tea"]

@@ -3,9 +3,11 @@
 import re
 
 from ian_memory.catalogue import OPERATIONS
+from tests.support.api import CHAIN
 
 GUARDED = [each for each in OPERATIONS if each.permission]
-WRITES = [each for each in GUARDED if not each.reads_only]
+# Reflect writes only when asked to save, which the last test covers.
+WRITES = [each for each in GUARDED if not each.reads_only and each.name != "reflect"]
 
 
 def names(operations):
@@ -39,3 +41,12 @@ def test_erasing_takes_an_admin_in_admin_mode():
     erasing = [each for each in OPERATIONS if re.match("delete_(thought|bulk|chain)$", each.name)]
     needs = [(each.permission.tier.name, each.permission.mode) for each in erasing]
     assert needs == [("admin", "admin")] * 3
+
+
+def test_saving_a_reflection_takes_the_right_to_write(api):
+    api.append("The sky is blue")
+    viewer = api.using(api.post("/auth/api-keys", tier="viewer")["api_key"])
+    api.patch(f"/v1/chains/{CHAIN}/access", access_mode="read")
+    saving = {"chain_key": CHAIN, "question": "Sky?", "save": True}
+    for caller, error in [(viewer, "insufficient_tier"), (api, "chain_read_only")]:
+        assert caller.refused(403, "POST", "/v1/thoughts/reflect", **saving)["error"] == error

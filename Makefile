@@ -22,6 +22,7 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	for script in $(wildcard .ci/check-*); do $$script || exit; done
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

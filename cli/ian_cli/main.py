@@ -2,7 +2,7 @@
 
 import typer
 
-from ian_cli import server
+from ian_cli import bundles, operating, server
 
 app = typer.Typer(
     help="Memory for AI agents, on an encrypted log that anyone can verify.",
@@ -11,3 +11,5 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(server.app)
+app.add_typer(operating.app)
+app.add_typer(bundles.app, name="bundle")

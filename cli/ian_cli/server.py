@@ -38,28 +38,14 @@ def run(service: str, host: Host = "127.0.0.1", port: Port = 8470) -> None:
     run_to_end(run_in_cluster(service, host, port))
 
 
-@app.command()
-def owner(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
-    """Make the owner a new API key and sign-in link."""
-    from ian_server.data_folder import DataFolder
-    from ian_server.operator import existing_platform
-    from ian_server.owner import new_credentials
-
-    async def announce() -> None:
-        async with existing_platform(DataFolder(data_dir)) as platform:
-            print((await new_credentials(platform)).announcement(platform.settings))
-
-    run_to_end(announce())
-
-
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     """Run server code, showing an operator's mistake as a message and not a traceback."""
     import uvloop
 
-    from ian_common.errors import CannotStart
+    from ian_common.errors import CannotStart, Refusal
 
     try:
         return uvloop.run(work)
-    except CannotStart as error:
+    except (CannotStart, Refusal, OSError) as error:
         typer.echo(f"ianagents: {error}", err=True)
         raise typer.Exit(1) from None

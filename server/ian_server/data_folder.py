@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ian_common.durable_files import write_durably
 from ian_common.errors import CannotStart
-from ian_common.keyring import format_master_key, parse_master_key
+from ian_common.keyring import read_master_key
 from ian_common.sealing import Key
 
 
@@ -45,18 +44,9 @@ class DataFolder:
                 ) from None
             yield
 
-    def master_key(self, data_depends_on_one: bool) -> Key:
-        """Made only for a database that has never had one."""
-        file = self.path / "master.key"
-        if file.exists():
-            return parse_master_key(
-                file.read_text(encoding="utf-8-sig", errors="replace"), str(file)
-            )
-        if data_depends_on_one:
-            raise CannotStart(
-                f"The master key is missing, and this data cannot be read without it. Put {file} "
-                "back from your backup, or set IANAGENTS_MASTER_KEY. Nothing has been changed."
-            )
-        key = Key.generate()
-        write_durably(file, (format_master_key(key) + "\n").encode())
-        return key
+    @property
+    def master_key_file(self) -> Path:
+        return self.path / "master.key"
+
+    def master_key(self) -> Key | None:
+        return read_master_key(self.master_key_file) if self.master_key_file.exists() else None

@@ -10,7 +10,8 @@ from ian_server.owner import ensure_owner
 async def serve_embedded(folder: DataFolder, host: str, port: int) -> None:
     settings = Settings.load()
     process.configure_logging(settings)
-    async with platforms.embedded(_reachable_at(settings, host, port), folder) as platform:
+    async with platforms.embedded(_reachable_at(settings, host, port), folder) as site:
+        platform = await platforms.platform_at(site)
         with process.bind(host, port) as listener:
             async with services.running(platform, services.SERVICES) as app:
                 # Last, so that a start which fails does not use up the one showing of the key.
@@ -27,7 +28,8 @@ async def run_in_cluster(service: str, host: str, port: int) -> None:
         raise CannotStart(f"There is no such service. Choose from {', '.join(services.SERVICES)}.")
     settings = Settings.load()
     process.configure_logging(settings)
-    async with platforms.cluster(_reachable_at(settings, host, port)) as platform:
+    async with platforms.cluster(_reachable_at(settings, host, port)) as site:
+        platform = await platforms.platform_at(site)
         if settings.owner_key:
             await ensure_owner(platform)
         async with services.running(platform, [service]) as app:

@@ -51,7 +51,11 @@ async def ensure_owner(platform: Platform) -> Credentials | None:
     return None
 
 
-async def new_credentials(platform: Platform) -> Credentials:
+async def announce_new_credentials(platform: Platform) -> str:
+    return (await _new_credentials(platform)).announcement(platform.settings)
+
+
+async def _new_credentials(platform: Platform) -> Credentials:
     """The owner's other keys keep working until they are revoked."""
     if first := await ensure_owner(platform):
         return first

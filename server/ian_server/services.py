@@ -9,6 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ian_common.errors import NotFound
 from ian_common.platform import Platform
+from ian_common.tasks import repeating
 from ian_memory.api.http import respond, respond_with_failure
 from ian_memory.api.runtime import open_runtime
 
@@ -21,6 +22,7 @@ SERVICES = (*WORKERS, *GATEWAYS)
 @asynccontextmanager
 async def running(platform: Platform, names: Collection[str]) -> AsyncIterator[ASGIApp]:
     async with AsyncExitStack() as stack:
+        await stack.enter_async_context(repeating(platform.access_cache.listen))
         for name in WORKERS:
             if name in names:
                 await stack.enter_async_context(_module(name).running(platform))

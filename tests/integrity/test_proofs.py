@@ -1,7 +1,7 @@
 import json
 import shutil
 import subprocess
-from base64 import b64decode, b64encode
+from base64 import b64decode
 
 import pytest
 
@@ -30,17 +30,15 @@ def evidence(api):
 
 def test_a_thought_is_proved_offline(api, evidence):
     vkey, inclusion = evidence["vkey"], evidence["inclusion"]
-    old, (new, skeleton, payload) = (
-        open_checkpoint(evidence["old"], vkey),
-        verify_event(inclusion, vkey),
-    )
+    old = open_checkpoint(evidence["old"], vkey)
+    new, (_, skeleton, payload, _) = verify_event(inclusion, vkey)
 
     assert (old.size, new.size, new.epoch) == (5, 11, 0)
     assert new.chain_uuid == api.get(f"/v1/chains/{CHAIN}")["project_uuid"]
     assert (skeleton["id"], skeleton["agent_id"], payload["content"]) == (3, "tester", "c")
     verify_consistency(5, 11, list(map(b64decode, evidence["consistency"])), old.root, new.root)
     with pytest.raises(ProofError):
-        verify_event(inclusion | {"payload": b64encode(b'{"content":"forged"}')}, vkey)
+        verify_event(inclusion | {"payload": '{"content":"forged"}'}, vkey)
 
 
 def test_the_verifier_of_the_go_project_accepts_our_proofs(evidence):

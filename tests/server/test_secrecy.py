@@ -18,6 +18,7 @@ async def test_no_file_log_line_or_kafka_segment_holds_what_was_saved(server, ap
     api.http.post(api.mcp_url, json={"jsonrpc": MARKER})
     async with api.mcp(chain=MARKER) as tools:
         assert (await tools.call("search", text=MARKER))["total"] == 11
+    api.wait_for_workers(MARKER)
     server.sql("CHECKPOINT")
 
     folders = [server.folder]

@@ -92,6 +92,7 @@ class Server:
     owner_key: str
     database_url: str
     folder: Path
+    settings: dict
 
     def __enter__(self):
         try:
@@ -125,6 +126,16 @@ class Server:
     def sql(self, query, *arguments):
         return sql(self.database_url, query, *arguments)
 
+    def operate(self, *arguments, expect=0, **settings):
+        """Run an operator's command on this server's data, and give what it printed."""
+        done = ianagents(*arguments, **self.settings | settings)
+        output = done.stdout + done.stderr
+        assert done.returncode == expect and "Traceback" not in output, output
+        return output
+
+    def fails_to(self, *arguments, **settings):
+        return self.operate(*arguments, expect=1, **settings)
+
     def api(self, key=None):
         return Api(self.url, self.mcp_url, key)
 
@@ -146,6 +157,7 @@ class Embedded(Server):
 
     def __init__(self, folder, command=COMMAND, **settings):
         self.folder, self.data = folder, folder / "data"
+        self.settings = {**settings, "data_dir": self.data}
         serve = ["serve", "--data-dir", str(self.data)]
         self.process = Service(serve, folder / "server.log", settings, command)
         self.services = {"server": self.process}

@@ -29,6 +29,14 @@ class Authenticator:
             raise Unauthenticated("This key or token is unknown, revoked or expired.")
         return caller
 
+    async def owner(self) -> Caller:
+        """For an operator's command, which holds the master key and so needs no other."""
+        user = await self._accounts.users.owner()
+        session = sessions.Session(user.id, user.session_epoch) if user else None
+        if not (session and (caller := await self._signed_in(session))):
+            raise Unauthenticated("There is no owner yet. Start the server once first.")
+        return caller
+
     async def _signed_in(self, session: sessions.Session) -> Caller | None:
         user = await self._accounts.users.get(session.user_id)
         if user is None or user.session_epoch != session.epoch:

@@ -26,6 +26,11 @@ _LIFETIME_SECONDS = 5
 _MAX_ENTRIES = 50_000
 
 
+async def listening_processes(db: Database) -> set[int]:
+    """One for each running service."""
+    return {pid for (pid,) in await db.fetch(_LISTENERS, _LISTENER_LOCK)}
+
+
 class AccessCache:
     """Tables that bear on access notify `access_changed` from a trigger, so no change is missed.
 
@@ -65,7 +70,7 @@ class AccessCache:
         token = new_uuid()
         confirmations = self._confirmations[token] = asyncio.Queue[int]()
         try:
-            listeners = {pid for (pid,) in await db.fetch(_LISTENERS, _LISTENER_LOCK)}
+            listeners = await listening_processes(db)
             await db.execute("SELECT pg_notify($1, $2)", _CHANGED, token)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LIFETIME_SECONDS):

@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from typing import Protocol, TypeAlias
 
 import asyncpg
 
+from ian_common import notices
 from ian_common.database import Connection
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.platform import Platform
@@ -14,6 +16,8 @@ from ian_common.tasks import log_failure, repeating
 
 Save: TypeAlias = Callable[[Connection], Awaitable[object]]
 
+SWEEP_NOW = "sweep_now"
+"""Notify this after moving a cursor back, or adding to a log by any way but the bus."""
 _WORKERS = 4
 # Lets a busy chain's commits gather, so that they cost one transaction and not one each.
 _GATHER_SECONDS = 0.025
@@ -46,10 +50,9 @@ async def consuming(
     loop = _ConsumerLoop(platform, consumer, gather_seconds, after)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(platform.bus.following(consumer.name, loop.wake))
-        if pause := platform.settings.sweep_seconds:
-            await stack.enter_async_context(repeating(loop.sweep, pause))
-        else:
-            await loop.sweep()
+        listen = partial(notices.listen, platform.settings, SWEEP_NOW, loop.sweep_wanted.set)
+        await stack.enter_async_context(repeating(listen))
+        await stack.enter_async_context(repeating(loop.sweep))
         for _ in range(_WORKERS):
             await stack.enter_async_context(repeating(loop.take_turn))
         yield
@@ -73,6 +76,7 @@ class _ConsumerLoop:
         self._consumer = consumer
         self._queue: asyncio.Queue[int] = asyncio.Queue()
         self._in_hand: set[int] = set()
+        self.sweep_wanted = asyncio.Event()
         self._woken: set[int] = set()
         self._retry_seconds: dict[int, float] = {}
 
@@ -83,6 +87,11 @@ class _ConsumerLoop:
             self._queue_after(self._gather_seconds, chain_id)
 
     async def sweep(self) -> None:
+        """On connecting, on request, and every so often."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._platform.settings.sweep_seconds or None):
+                await self.sweep_wanted.wait()
+        self.sweep_wanted.clear()
         behind = await self._platform.pool.fetch(
             "SELECT id FROM chains LEFT JOIN cursors ON chain_id = id AND consumer = $1"
             " WHERE size > coalesce(next_position, 0)",

@@ -1,6 +1,6 @@
 """Connections to Postgres, and its schema."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -46,7 +46,8 @@ async def connect(url: str) -> AsyncIterator[Pool]:
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise CannotStart(f"Cannot connect to Postgres: {error}") from None
     async with pool:
-        await _migrate(pool)
+        async with pool.acquire() as db, db.transaction():
+            await migrate(db)
         yield pool
 
 
@@ -58,17 +59,17 @@ async def _keep_session(_: object) -> None:
     """Nothing here leaves session state behind, so a query needs no second trip to reset it."""
 
 
-async def _migrate(pool: Pool) -> None:
+async def migrate(transaction: Connection, only: Collection[str] | None = None) -> None:
+    """Apply the migrations that are missing, or those of them that are named in `only`."""
     scripts = {path.stem: path for path in sorted(_MIGRATIONS.glob("*.sql"))}
-    async with pool.acquire() as db, db.transaction():
-        await db.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
-        await db.execute("CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY)")
-        applied = {row["name"] for row in await db.fetch("SELECT name FROM migrations")}
-        if unknown := applied - scripts.keys():
-            raise CannotStart(
-                f"This data was written by a newer ianagents (migration {max(unknown)}). Upgrade."
-            )
-        for name, script in scripts.items():
-            if name not in applied:
-                await db.execute(script.read_text(encoding="utf-8"))
-                await db.execute("INSERT INTO migrations VALUES ($1)", name)
+    await transaction.execute("SELECT pg_advisory_xact_lock($1)", _MIGRATION_LOCK)
+    await transaction.execute("CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY)")
+    applied = {row["name"] for row in await transaction.fetch("SELECT name FROM migrations")}
+    if unknown := applied.union(only or ()) - scripts.keys():
+        raise CannotStart(
+            f"This data was written by a newer ianagents (migration {max(unknown)}). Upgrade."
+        )
+    for name, script in scripts.items():
+        if name not in applied and (only is None or name in only):
+            await transaction.execute(script.read_text(encoding="utf-8"))
+            await transaction.execute("INSERT INTO migrations VALUES ($1)", name)

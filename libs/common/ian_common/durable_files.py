@@ -1,20 +1,32 @@
 """Files that survive a power cut."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
-def write_durably(file: Path, content: bytes) -> None:
+@contextmanager
+def writing_durably(file: Path) -> Iterator[BinaryIO]:
     """Replace a private file, whole or not at all."""
-    unfinished = file.with_suffix(".unfinished")
+    unfinished = file.with_name(f"{file.name}.unfinished")
     unfinished.touch(mode=0o600)
-    with unfinished.open("wb") as stream:
-        stream.write(content)
-        stream.flush()
-        os.fsync(stream.fileno())
-    unfinished.replace(file)
+    try:
+        with unfinished.open("wb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        unfinished.replace(file)
+    finally:
+        unfinished.unlink(missing_ok=True)
     folder = os.open(file.parent, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:
         os.close(folder)
+
+
+def write_durably(file: Path, content: bytes) -> None:
+    with writing_durably(file) as stream:
+        stream.write(content)

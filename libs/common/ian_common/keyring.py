@@ -2,8 +2,10 @@
 
 import base64
 from dataclasses import dataclass
+from pathlib import Path
 
 from ian_common.database import Database
+from ian_common.durable_files import write_durably
 from ian_common.errors import CannotStart, Damaged
 from ian_common.sealing import KEY_BYTES, Key
 
@@ -37,6 +39,14 @@ def parse_master_key(text: str, source: str) -> Key:
     return Key(secret)
 
 
+def read_master_key(file: Path) -> Key:
+    return parse_master_key(file.read_text(encoding="utf-8-sig", errors="replace"), str(file))
+
+
+def write_master_key(file: Path, key: Key) -> None:
+    write_durably(file, f"{format_master_key(key)}\n".encode())
+
+
 async def is_keyed(db: Database) -> bool:
     """Whether this database already depends on some master key."""
     return bool(await db.fetchval("SELECT EXISTS (SELECT FROM keyring)"))
@@ -48,11 +58,26 @@ async def open_keyring(db: Database, master: Key) -> Keyring:
         "INSERT INTO keyring (wrapped_server_key) VALUES ($1) ON CONFLICT DO NOTHING",
         master.seal(Key.generate().secret, _SERVER_KEY),
     )
-    wrapped = await db.fetchval("SELECT wrapped_server_key FROM keyring")
+    return unlock(await db.fetchval("SELECT wrapped_server_key FROM keyring"), master)
+
+
+def unlock(wrapped_server_key: bytes, master: Key) -> Keyring:
     try:
-        return Keyring(master, Key(master.open(wrapped, _SERVER_KEY)))
+        return Keyring(master, Key(master.open(wrapped_server_key, _SERVER_KEY)))
     except Damaged:
         raise CannotStart(
             "Wrong master key: this data was sealed under another one. "
             "Put the original key back. Nothing has been changed."
         ) from None
+
+
+async def rewrap(transaction: Database, old: Keyring, master: Key) -> None:
+    """Put every key that `old` opens under another master key."""
+    new = Keyring(master, old.server)
+    chains = await transaction.fetch("SELECT uuid, wrapped_key FROM chains")
+    await transaction.executemany(
+        "UPDATE chains SET wrapped_key = $2 WHERE uuid = $1",
+        [(uuid, new.wrap(old.unwrap(wrapped, uuid), uuid)) for uuid, wrapped in chains],
+    )
+    wrapped_server_key = master.seal(old.server.secret, _SERVER_KEY)
+    await transaction.execute("UPDATE keyring SET wrapped_server_key = $1", wrapped_server_key)

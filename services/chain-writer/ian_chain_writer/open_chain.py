@@ -1,41 +1,22 @@
 """One chain in the writer's hands: its state, and the rows that await the next commit."""
 
 import itertools
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import msgspec
 
-from ian_chain_writer.receipts import ReceiptRow
+from ian_chain_writer.changes import Changes, HeadMove
 from ian_common import clock
 from ian_common.errors import Damaged
 from ian_common.log import commands, rows
 from ian_common.log.commands import Command
 from ian_common.log.events import Erasure, Event
 from ian_common.log.reader import ChainLog
-from ian_common.log.rows import EventRow, RecordRow
+from ian_common.log.rows import EventRow
 from ian_common.log.state import State
 
 # Enough for the thoughts that dedup compares, and the agents at work.
 _KEPT_LOADED = 48
-
-
-class HeadMove(NamedTuple):
-    chain_id: int
-    old_size: int
-    new_size: int
-    erasures: int
-
-
-@dataclass
-class Changes:
-    """The arguments of `commit_batch`."""
-
-    heads: list[HeadMove] = field(default_factory=list)
-    appended: list[EventRow] = field(default_factory=list)
-    erased: list[EventRow] = field(default_factory=list)
-    records: list[RecordRow] = field(default_factory=list)
-    receipts: list[ReceiptRow] = field(default_factory=list)
 
 
 class OpenChain:

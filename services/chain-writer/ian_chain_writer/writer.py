@@ -6,8 +6,9 @@ from collections import OrderedDict, defaultdict
 import asyncpg
 
 from ian_chain_writer import receipts
+from ian_chain_writer.changes import Changes
 from ian_chain_writer.offsets import Offsets
-from ian_chain_writer.open_chain import Changes, OpenChain
+from ian_chain_writer.open_chain import OpenChain
 from ian_chain_writer.receipts import Receipt
 from ian_common import clock
 from ian_common.bus.port import Delivery, Outcome, Refused, Request
@@ -64,15 +65,8 @@ class Writer:
             decided = await self._decide(chain_id, deliveries, offsets, retrying, changes)
             outcomes.update(zip(indexes, decided, strict=True))
 
-        await self._pool.execute(
-            "SELECT commit_batch($1, $2, $3, $4, $5, $6)",
-            changes.heads,
-            offsets.advance(batch),
-            changes.appended,
-            changes.erased,
-            changes.records,
-            changes.receipts,
-        )
+        changes.offsets = offsets.advance(batch)
+        await changes.commit(self._pool)
         while len(self._chains) > _MAX_OPEN_CHAINS:
             self._chains.popitem(last=False)
         return [outcomes[index] for index in range(len(batch))]

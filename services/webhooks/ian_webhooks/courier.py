@@ -25,6 +25,7 @@ class Courier:
         self._subscriptions = Subscriptions(platform)
         self._deliveries = Deliveries(platform)
         self._directory = Directory(platform)
+        self._notary = platform.notary
         self._client = client
         self._pauses = settings.webhook_retry_seconds
         self._lease = timedelta(seconds=settings.webhook_timeout_seconds + _LEASE_MARGIN_SECONDS)
@@ -47,7 +48,7 @@ class Courier:
         chain = await self._directory.get(delivery.chain_id)
         if chain is None or chain.workspace_id != webhook.workspace_id:
             return Outcome("cancelled", error="access_lost")
-        body = await body_of(delivery, chain)
+        body = await body_of(delivery, chain, self._notary)
         if body is None:
             return Outcome("cancelled", error="erased")
         headers = headers_of(delivery, body, webhook.target.secret)

@@ -5,7 +5,7 @@ from ian_common.database import Connection
 from ian_common.log.reader import ChainLog
 from ian_common.platform import Platform
 from ian_memory.webhooks.deliveries import Deliveries, Owed
-from ian_memory.webhooks.names import ANNOUNCED, name_for
+from ian_memory.webhooks.names import ANNOUNCED, CHECKPOINT, name_for
 from ian_memory.webhooks.subscriptions import Subscriptions
 
 
@@ -32,6 +32,12 @@ class FanOut:
             async for events in log.pages(start, stop, ANNOUNCED)
         ]
 
+        checkpoints = [
+            Owed(webhook.id, stop - 1, CHECKPOINT)
+            for webhook, _ in behind
+            if CHECKPOINT in webhook.target.events
+        ]
+
         async def save(db: Connection) -> None:
             await db.execute(
                 "INSERT INTO webhook_marks AS marks"
@@ -42,7 +48,7 @@ class FanOut:
                 log.chain_id,
                 stop,
             )
-            for owed in pages:
+            for owed in [*pages, checkpoints]:
                 await self._deliveries.enqueue(db, log.chain_id, owed)
 
         return save

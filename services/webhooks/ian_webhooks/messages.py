@@ -6,23 +6,26 @@ from datetime import UTC, datetime
 from pydantic_core import to_json
 
 from ian_common import clock
+from ian_common.checkpoints.notary import Notary
 from ian_memory.chains.directory import Chain
 from ian_memory.thoughts.events import ThoughtErased
 from ian_memory.thoughts.reading import fetch
 from ian_memory.webhooks.deliveries import Delivery
+from ian_memory.webhooks.names import CHECKPOINT
 
 
-async def body_of(delivery: Delivery, chain: Chain) -> bytes | None:
+async def body_of(delivery: Delivery, chain: Chain, notary: Notary) -> bytes | None:
     """None if the thought has been erased, unless that is the news."""
     events = await chain.log.events_at([delivery.position])
-    if not events or (uuid := events[0].subject) is None:
+    data: object = None
+    if events and delivery.event == CHECKPOINT:
+        data = {"checkpoint": (await notary.sign(chain.log)).note, "vkey": notary.vkey}
+    elif events and isinstance(events[0], ThoughtErased):
+        data = {"uuid": events[0].subject}
+    elif events and events[0].subject:
+        data = next(iter(await fetch(chain.log, chain.name, [events[0].subject])), None)
+    if data is None:
         return None
-    data: object = {"uuid": uuid}
-    if not isinstance(events[0], ThoughtErased):
-        thoughts = await fetch(chain.log, chain.name, [uuid])
-        if not thoughts:
-            return None
-        data = thoughts[0]
     return to_json(
         {
             "type": delivery.event,

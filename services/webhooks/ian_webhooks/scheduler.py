@@ -4,8 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
 
-import asyncpg
-
+from ian_common import notices
 from ian_common.platform import Platform
 from ian_common.tasks import log_failure
 from ian_memory.webhooks.deliveries import CHANNEL, Deliveries
@@ -19,24 +18,14 @@ _PAUSE_AFTER_FAILURE_SECONDS = 1
 
 class Scheduler:
     def __init__(self, platform: Platform, drain: Callable[[int], Awaitable[None]]) -> None:
-        assert platform.settings.database_url is not None
-        self._database_url = platform.settings.database_url.get_secret_value()
+        self._settings = platform.settings
         self._deliveries = Deliveries(platform)
         self._drain = drain
         self._lanes: dict[int, asyncio.Task[None]] = {}
         self._changed = asyncio.Event()
 
     async def listen(self) -> None:
-        """Follow the queue's notices until the connection is lost."""
-        lost = asyncio.Event()
-        connection = await asyncpg.connect(self._database_url)
-        connection.add_termination_listener(lambda _: lost.set())
-        try:
-            await connection.add_listener(CHANNEL, lambda *_: self._changed.set())
-            self._changed.set()
-            await lost.wait()
-        finally:
-            connection.terminate()
+        await notices.listen(self._settings, CHANNEL, self._changed.set)
 
     async def take_turn(self) -> None:
         """Start what is due, then sleep until more may be."""

@@ -28,15 +28,15 @@ class KafkaWitness:
         self._latest: dict[str, bytes] = {}
         self._reading = asyncio.Lock()
 
-    async def latest(self, chain_uuid: str) -> bytes | None:
+    async def latest(self, name: str) -> bytes | None:
         await self._catch_up()
-        return self._latest.get(chain_uuid)
+        return self._latest.get(name)
 
-    async def keep(self, chain_uuid: str, sealed: bytes) -> None:
+    async def keep(self, name: str, sealed: bytes) -> None:
         async with _or_unavailable():
-            await self._broker.publish(sealed, self._topic, key=chain_uuid.encode(), partition=0)
+            await self._broker.publish(sealed, self._topic, key=name.encode(), partition=0)
 
-    async def chain_uuids(self) -> set[str]:
+    async def names(self) -> set[str]:
         await self._catch_up()
         return set(self._latest)
 

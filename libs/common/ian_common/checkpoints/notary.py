@@ -48,11 +48,16 @@ class Notary:
         self._signer = Signer(name, server_key.derive("checkpoints"))
         self.vkey = self._signer.vkey
 
+    async def deposit(self, name: str, data: bytes) -> None:
+        await self.witness.keep(name, self._key.seal(data, name.encode()))
+
+    async def deposited(self, name: str) -> bytes | None:
+        sealed = await self.witness.latest(name)
+        return None if sealed is None else self._key.open(sealed, name.encode())
+
     async def witnessed(self, chain_uuid: str) -> TreeHead | None:
-        sealed = await self.witness.latest(chain_uuid)
-        if sealed is None:
-            return None
-        return msgspec.msgpack.decode(self._key.open(sealed, chain_uuid.encode()), type=TreeHead)
+        data = await self.deposited(chain_uuid)
+        return None if data is None else msgspec.msgpack.decode(data, type=TreeHead)
 
     async def sign(self, log: ChainLog) -> TreeHead:
         """A checkpoint of everything committed so far. It is witnessed before anyone sees it."""
@@ -68,8 +73,7 @@ class Notary:
                 raise HistoryChanged
             if head.size < size or not head.note:
                 head = await self._extend(log, head, size)
-                sealed = self._key.seal(msgspec.msgpack.encode(head), log.uuid.encode())
-                await self.witness.keep(log.uuid, sealed)
+                await self.deposit(log.uuid, msgspec.msgpack.encode(head))
             return head
 
     async def _extend(self, log: ChainLog, head: TreeHead, size: int) -> TreeHead:

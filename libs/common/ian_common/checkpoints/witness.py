@@ -1,4 +1,4 @@
-"""Holds each chain's latest checkpoint outside the database."""
+"""Holds what must outlive the database: each chain's latest checkpoint, and retractions."""
 
 import asyncio
 from pathlib import Path
@@ -8,13 +8,13 @@ from ian_common.durable_files import write_durably
 
 
 class Witness(Protocol):
-    async def latest(self, chain_uuid: str) -> bytes | None:
+    async def latest(self, name: str) -> bytes | None:
         """What was last kept, by any process."""
 
-    async def keep(self, chain_uuid: str, sealed: bytes) -> None:
+    async def keep(self, name: str, sealed: bytes) -> None:
         """Returns once it is durable."""
 
-    async def chain_uuids(self) -> set[str]: ...
+    async def names(self) -> set[str]: ...
 
 
 class FileWitness:
@@ -22,12 +22,12 @@ class FileWitness:
         self._folder = folder
         folder.mkdir(mode=0o700, exist_ok=True)
 
-    async def latest(self, chain_uuid: str) -> bytes | None:
-        file = self._folder / chain_uuid
+    async def latest(self, name: str) -> bytes | None:
+        file = self._folder / name
         return file.read_bytes() if file.exists() else None
 
-    async def keep(self, chain_uuid: str, sealed: bytes) -> None:
-        await asyncio.to_thread(write_durably, self._folder / chain_uuid, sealed)
+    async def keep(self, name: str, sealed: bytes) -> None:
+        await asyncio.to_thread(write_durably, self._folder / name, sealed)
 
-    async def chain_uuids(self) -> set[str]:
+    async def names(self) -> set[str]:
         return {file.name for file in self._folder.iterdir() if not file.suffix}

@@ -39,6 +39,14 @@ def kind_of(event_type: type[Event]) -> str:
     return str(event_type.__struct_config__.tag)
 
 
+class _Kind(msgspec.Struct):
+    kind: str
+
+
+def kind_in(skeleton: bytes) -> str:
+    return msgspec.json.decode(skeleton, type=_Kind).kind
+
+
 def descendants(base: type[T]) -> Iterator[type[T]]:
     for child in base.__subclasses__():
         yield child

@@ -1,7 +1,8 @@
 """One call of an operation. A handler can reach a chain only through it, and so only if allowed."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, TypeVar
@@ -9,10 +10,13 @@ from typing import Any, TypeVar
 import msgspec
 
 from ian_accounts.access import CREATE_CHAINS, Caller, Grant, Permission
+from ian_accounts.accounts import Accounts
+from ian_accounts.api_keys import ApiKey, ApiKeys, Scope
 from ian_accounts.plans import Plan
 from ian_common.bus.sender import Idempotency
 from ian_common.errors import Conflict, NoSuchUuid, NotFound, Unauthenticated
 from ian_common.log.commands import Command
+from ian_memory.admin import outbox
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
 from ian_memory.chains.directory import Chain
@@ -133,6 +137,32 @@ class Call:
         if not chain.exists:
             self.runtime.platform.access_cache.forget()
         return result
+
+    @asynccontextmanager
+    async def changing_accounts(self, workspace_id: int | None = None) -> AsyncIterator[Accounts]:
+        """One transaction, whose effect on access holds on every gateway once the block ends.
+
+        Those that name the same workspace run one at a time.
+        """
+        platform = self.runtime.platform
+        async with outbox.acting(platform.pool, self._actor) as db:
+            accounts = Accounts(db, platform.keyring.server)
+            if workspace_id is not None:
+                await accounts.workspaces.lock(workspace_id)
+            yield accounts
+        await platform.access_cache.announce_change(platform.pool)
+
+    async def issue_key(self, name: str, scope: Scope) -> tuple[ApiKey, str]:
+        """A new key of the caller's, and its secret."""
+        platform = self.runtime.platform
+        async with outbox.acting(platform.pool, self._actor) as db:
+            return await ApiKeys(db, platform.keyring.server).issue(
+                self.caller.user_id, name, scope
+            )
+
+    @property
+    def _actor(self) -> str:
+        return self.origin.caller.actor if self.origin.caller else "anonymous"
 
     def _idempotency(self, chain: Chain) -> Idempotency:
         request = msgspec.json.encode((self.operation.name, self.arguments), order="sorted")

@@ -42,19 +42,6 @@ class Runtime:
         part: T = self._parts[build]
         return part
 
-    @asynccontextmanager
-    async def changing_accounts(self, workspace_id: int | None = None) -> AsyncIterator[Accounts]:
-        """One transaction, whose effect on access holds on every gateway once the block ends.
-
-        Those that name the same workspace run one at a time.
-        """
-        async with self.platform.pool.acquire() as db, db.transaction():
-            accounts = Accounts(db, self.platform.keyring.server)
-            if workspace_id is not None:
-                await accounts.workspaces.lock(workspace_id)
-            yield accounts
-        await self.platform.access_cache.announce_change(self.platform.pool)
-
 
 @asynccontextmanager
 async def open_runtime(platform: Platform) -> AsyncIterator[Runtime]:

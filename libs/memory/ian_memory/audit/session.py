@@ -1,13 +1,13 @@
 """A session as its events have left it."""
 
 from collections.abc import Iterable
-from hashlib import sha256
 
 from msgspec.structs import replace
 
 from ian_common.errors import NotFound
 from ian_common.log.state import Record, State, evolves
 from ian_memory.audit.events import ActionLogged, Link, Outcome, SessionCompleted, SessionStarted
+from ianagents.proofs import sessions
 
 START_TYPE = "AuditSession"
 ACTION_TYPE = "AuditAction"
@@ -47,7 +47,7 @@ def _block_key(session_id: str, earlier_actions: int) -> str:
 
 
 def session_hash(actions: Iterable[Link]) -> str:
-    return sha256("".join(action.chain_hash for action in actions).encode()).hexdigest()
+    return sessions.session_hash(action.chain_hash for action in actions)
 
 
 def no_such_session() -> NotFound:

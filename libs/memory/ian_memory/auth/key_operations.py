@@ -62,8 +62,8 @@ def created_key(key: ApiKey, secret: str) -> CreatedKey:
 @operation("POST /auth/api-keys", MANAGE_ACCOUNT)
 async def create_api_key(call: Call, request: NewKey) -> CreatedKey:
     """Make a key that reaches the whole account."""
-    keys, scope = call.runtime.accounts.keys, Scope(tier=Tier[request.tier])
-    return created_key(*await keys.issue(call.caller.user_id, request.name, scope))
+    scope = Scope(tier=Tier[request.tier])
+    return created_key(*await call.issue_key(request.name, scope))
 
 
 class OneKey(Input):
@@ -78,7 +78,7 @@ class RevokedKey(Output):
 @operation("DELETE /auth/api-keys/{id}", MANAGE_ACCOUNT, destructive=True, example={"id": 1})
 async def revoke_api_key(call: Call, request: OneKey) -> RevokedKey:
     """Revoke a key, at once and for good."""
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         if not await accounts.keys.revoke(keys_with(user_id=call.caller.user_id, id=request.id)):
             raise NotFound("You have no such key. GET /auth/api-keys lists them.")
     return RevokedKey(id=request.id)

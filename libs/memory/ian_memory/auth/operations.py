@@ -7,6 +7,7 @@ from ian_accounts import api_keys, sessions
 from ian_accounts.access import MANAGE_ACCOUNT, READ_ACCOUNT, Reach
 from ian_accounts.users import Profile, User, hash_password, password_matches
 from ian_common.errors import Forbidden, Unauthenticated
+from ian_memory.admin import outbox
 from ian_memory.api.call import Call
 from ian_memory.api.models import Input, Instant, Label, Nothing, Output
 from ian_memory.api.operation import operation
@@ -82,7 +83,7 @@ async def register(call: Call, request: Register) -> Registered:
         )
     profile = new_profile(request.email, request.display_name)
     password_hash, secret = await hash_password(request.password), api_keys.new_secret()
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         user = await accounts.open(profile, password_hash, secret)
     return Registered(**dict(signed_in(call, user)), api_key=secret)
 
@@ -107,6 +108,7 @@ async def login(call: Call, request: Login) -> SignedIn:
         raise Unauthenticated("Wrong email or password.", code="invalid_credentials")
     for limit, key in limits.items():
         await throttle.reset(limit, key)
+    await outbox.note(call.runtime.platform.pool, f"user:{user.id}", "user.logged_in", id=user.id)
     return signed_in(call, user)
 
 
@@ -144,7 +146,7 @@ async def update_profile(call: Call, request: ProfileChanges) -> Me:
     given = request.model_dump(exclude={"password"}, exclude_none=True)
     changes = {name: value or None for name, value in given.items()}
     password_hash = request.password and await hash_password(request.password)
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         if password_hash:
             await accounts.users.set_password(call.caller.user_id, password_hash)
         user = await accounts.users.change_profile(call.caller.user_id, **changes)

@@ -6,11 +6,13 @@ from asyncpg import DeadlockDetectedError, LockNotAvailableError
 
 from ian_common.database import Pool
 from ian_common.platform import Platform
+from ian_memory.admin import outbox
 
 
-async def delete(platform: Platform, chain_id: int) -> None:
+async def delete(platform: Platform, chain_id: int, actor: str) -> None:
     # Hidden first: a write that waited on the row would hold up its writer's other chains.
-    await platform.pool.execute("UPDATE chains SET name_tag = NULL WHERE id = $1", chain_id)
+    async with outbox.acting(platform.pool, actor) as db:
+        await db.execute("UPDATE chains SET name_tag = NULL WHERE id = $1", chain_id)
     await platform.access_cache.announce_change(platform.pool)
     await discard_hidden(platform.pool, chain_id)
 

@@ -119,7 +119,11 @@ class Directory:
 
     @asynccontextmanager
     async def hidden(
-        self, caller: Caller, chain_key: str, forked_from: Chain | None = None
+        self,
+        caller: Caller,
+        chain_key: str,
+        forked_from: Chain | None = None,
+        uuid: str | None = None,
     ) -> AsyncIterator[Chain]:
         """A new chain that nobody can find until the block ends, and that is deleted if it fails.
 
@@ -131,7 +135,7 @@ class Directory:
             raise chain_exists()
         await self._require_room(grant, address[1])
         source_id = forked_from.id if forked_from else None
-        uuid = await self._insert(grant.workspace_id, name, None, source_id)
+        uuid = await self._insert(grant.workspace_id, name, None, source_id, uuid)
         (chain,) = await self._select("uuid = $1", uuid)
         try:
             yield chain
@@ -188,9 +192,14 @@ class Directory:
         return found[0] if found else None
 
     async def _insert(
-        self, workspace_id: int, name: str, name_tag: bytes | None, forked_from: int | None = None
+        self,
+        workspace_id: int,
+        name: str,
+        name_tag: bytes | None,
+        forked_from: int | None = None,
+        uuid: str | None = None,
     ) -> str:
-        uuid, key = new_uuid(), Key.generate()
+        uuid, key = uuid or new_uuid(), Key.generate()
         await self._pool.execute(
             "INSERT INTO chains"
             " (uuid, wrapped_key, workspace_id, name_tag, sealed_name, forked_from)"

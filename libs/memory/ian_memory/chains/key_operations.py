@@ -12,7 +12,7 @@ from ian_memory.chains.directory import Chain
 async def issue_chain_key(call: Call, chain: Chain) -> str:
     """The first key of a new chain. It has its maker's tier."""
     scope = Scope(Reach.chain, call.caller.grants[chain.workspace_id].tier, chain_id=chain.id)
-    return (await call.runtime.accounts.keys.issue(call.caller.user_id, chain.name, scope))[1]
+    return (await call.issue_key(chain.name, scope))[1]
 
 
 class ChainKey(Output):
@@ -57,7 +57,7 @@ async def regenerate_chain_key(call: Call, request: RegenerateChainKey) -> NewCh
     """Revoke a chain's own key, and make a new one."""
     chain = await call.chain(request.chain_key)
     scope = Scope(Reach.chain, Tier[request.tier], chain_id=chain.id)
-    async with call.runtime.changing_accounts(chain.workspace_id) as accounts:
+    async with call.changing_accounts(chain.workspace_id) as accounts:
         await accounts.keys.revoke(keys_with(chain_id=chain.id))
         issued = await accounts.keys.issue(call.caller.user_id, chain.name, scope)
     return NewChainKey(**dict(created_key(*issued)), chain_key=chain.name)

@@ -239,7 +239,7 @@ async def delete_chain(call: Call, request: InChain) -> DeletedChain:
         )
         for fork in await call.runtime.directory.forks_of(chain)
     ]
-    await deletion.delete(call.runtime.platform, chain.id)
+    await deletion.delete(call.runtime.platform, chain.id, call.caller.actor)
     return DeletedChain(chain_key=chain.name, remaining_copies=copies)
 
 

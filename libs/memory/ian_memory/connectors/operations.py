@@ -143,7 +143,7 @@ async def create_connector(call: Call, request: NewConnector) -> CreatedConnecto
         identity=request.identity or _identity(display_name, agent_id, default),
         instructions=preset.instructions,
     )
-    async with call.runtime.changing_accounts(grant.workspace_id) as accounts:
+    async with call.changing_accounts(grant.workspace_id) as accounts:
         await _require_room(accounts, grant, key)
         connector = await accounts.connectors.create(grant.workspace_id, profile)
         secret = await _replace_key(call, accounts, connector)
@@ -232,7 +232,7 @@ async def get_connector(call: Call, request: OneConnector) -> ConnectorDetail:
 async def regenerate_connector_key(call: Call, request: OneConnector) -> ConnectorKey:
     """Revoke a connector's key, and make a new one."""
     connector = await _find(call, request)
-    async with call.runtime.changing_accounts(connector.workspace_id) as accounts:
+    async with call.changing_accounts(connector.workspace_id) as accounts:
         secret = await _replace_key(call, accounts, connector)
     return await _with_key(call, connector, secret)
 
@@ -258,6 +258,6 @@ class DeletedConnector(Output):
 async def delete_connector(call: Call, request: OneConnector) -> DeletedConnector:
     """Delete a connector and its key. Its chains stay."""
     connector = await _find(call, request)
-    async with call.runtime.changing_accounts(connector.workspace_id) as accounts:
+    async with call.changing_accounts(connector.workspace_id) as accounts:
         await accounts.connectors.delete(connector.id)
     return DeletedConnector(connector_key=request.connector_key)

@@ -58,7 +58,7 @@ class PlanDefinition(OnePlan):
 async def define_plan(call: Call, request: PlanDefinition) -> PlanDetail:
     """Create a plan, or replace its limits. What is left out is not limited."""
     plan = Plan(**request.model_dump())
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         await accounts.plans.define(plan)
     return _detail(plan)
 
@@ -73,7 +73,7 @@ async def delete_plan(call: Call, request: OnePlan) -> DeletedPlan:
     """Delete a plan. Its workspaces go back to the default one."""
     if request.name == DEFAULT_NAME:
         raise Conflict("The default plan can be changed, but not deleted.", field="name")
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         if not await accounts.plans.delete(request.name):
             raise NotFound("There is no such plan. GET /v1/plans lists them.", field="name")
     return DeletedPlan(name=request.name)
@@ -86,7 +86,7 @@ class Assignment(OnePlan):
 @operation("POST /v1/plans/{name}/assign", OPERATE, example={"name": "default", "workspace_id": 1})
 async def assign_plan(call: Call, request: Assignment) -> WorkspaceSummary:
     """Put any account's workspace on a plan. Nothing that is over its limits is removed."""
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         if not await accounts.plans.assign(request.workspace_id, request.name):
             raise NotFound("There is no such plan or workspace. GET /v1/usage lists workspaces.")
         return summarise(await accounts.workspaces.get(request.workspace_id))

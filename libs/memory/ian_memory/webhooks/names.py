@@ -14,6 +14,8 @@ from ian_memory.thoughts.vocabulary import TYPES, Vocabulary
 
 EVERYTHING = "*"
 CREATED = "thought.created"
+CHECKPOINT = "checkpoint.signed"
+"""Sent only to those who ask for it by name."""
 _PREFIX = "thought."
 
 ANNOUNCED: dict[type[Event], str] = {
@@ -56,10 +58,10 @@ def _spelt(word: str) -> str:
 def _canonical(name: str) -> str:
     if name in (EVERYTHING, _PREFIX + EVERYTHING):
         return EVERYTHING
-    if name in ANNOUNCED.values():
+    if name in (*ANNOUNCED.values(), CHECKPOINT):
         return name
     if not name.startswith(_PREFIX) or name == _PREFIX:
-        raise ValueError(f"use thought.<type>, {', '.join(ANNOUNCED.values())} or *")
+        raise ValueError(f"use thought.<type>, {', '.join(ANNOUNCED.values())}, {CHECKPOINT} or *")
     return _spelt(_known.canonical(name.removeprefix(_PREFIX)))
 
 

@@ -120,7 +120,7 @@ async def accept_invitation(call: Call, request: Token) -> Joined:
     user = await current_user(call)
     if user.profile.email.casefold() != invitation.email.casefold():
         raise Forbidden("This invitation is for another email.", code="wrong_account")
-    async with call.runtime.changing_accounts(ticket.workspace_id) as accounts:
+    async with call.changing_accounts(ticket.workspace_id) as accounts:
         return await _join(accounts, user, ticket, invitation)
 
 
@@ -141,7 +141,7 @@ async def register_invited(call: Call, request: RegisterInvited) -> RegisteredMe
     ticket, invitation = await _invitation(call, request.token)
     profile = new_profile(invitation.email, request.display_name)
     password_hash = await hash_password(request.password)
-    async with call.runtime.changing_accounts(ticket.workspace_id) as accounts:
+    async with call.changing_accounts(ticket.workspace_id) as accounts:
         if await accounts.users.by_email(invitation.email):
             raise Conflict(
                 "This email has an account. Sign in, then POST /auth/invitations/accept.",

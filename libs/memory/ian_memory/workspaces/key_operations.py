@@ -24,8 +24,7 @@ async def generate_workspace_key(call: Call, request: NewWorkspaceKey) -> Create
     """Make a key that reaches this workspace's chains and no others."""
     workspace_id = call.workspace(request.workspace_key).workspace_id
     scope = Scope(Reach.workspace, Tier[request.tier], workspace_id)
-    keys = call.runtime.accounts.keys
-    return created_key(*await keys.issue(call.caller.user_id, request.name, scope))
+    return created_key(*await call.issue_key(request.name, scope))
 
 
 @operation("GET /v1/workspaces/{workspace_key}/keys", MANAGE)
@@ -46,7 +45,7 @@ class OneWorkspaceKey(InWorkspace, OneKey):
 async def revoke_workspace_key(call: Call, request: OneWorkspaceKey) -> RevokedKey:
     """Revoke any member's key to this workspace, or to one of its chains or connectors."""
     workspace_id = call.workspace(request.workspace_key).workspace_id
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         if not await accounts.keys.revoke(keys_within(workspace_id).where(id=request.id)):
             raise NotFound("This workspace has no such key.", field="id")
     return RevokedKey(id=request.id)

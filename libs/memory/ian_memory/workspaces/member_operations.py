@@ -69,7 +69,7 @@ class SetTier(OneMember):
 async def set_member_tier(call: Call, request: SetTier) -> Member:
     """Change a member's tier, which also caps every key of theirs."""
     grant, tier = call.workspace(request.workspace_key), Tier[request.tier]
-    async with call.runtime.changing_accounts(grant.workspace_id) as accounts:
+    async with call.changing_accounts(grant.workspace_id) as accounts:
         user = await _other_than_owner(accounts, grant, request.user_id)
         await accounts.members.set_tier(grant.workspace_id, user.id, tier)
     return _member(grant, user, tier)
@@ -101,7 +101,7 @@ async def leave_workspace(call: Call, request: InWorkspace) -> RemovedMember:
 
 
 async def _remove(call: Call, grant: Grant, user_id: int) -> RemovedMember:
-    async with call.runtime.changing_accounts(grant.workspace_id) as accounts:
+    async with call.changing_accounts(grant.workspace_id) as accounts:
         await _other_than_owner(accounts, grant, user_id)
         revoked = await accounts.remove_member(grant.workspace_id, user_id)
     return RemovedMember(user_id=user_id, revoked_keys=[key.name for key in revoked])

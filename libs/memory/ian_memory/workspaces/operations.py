@@ -90,7 +90,7 @@ async def create_workspace(call: Call, request: NewWorkspace) -> CreatedWorkspac
     plan = caller.plan if owned else await call.runtime.accounts.plans.default()
     plan.allow("workspaces", owned + 1)
     profile = WorkspaceProfile(key, request.display_name or key, request.description)
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         workspace_id = await accounts.workspaces.create(caller.user_id, profile, plan.name)
         return CreatedWorkspace(**dict(_detail(call, await accounts.workspaces.get(workspace_id))))
 
@@ -123,7 +123,7 @@ async def update_workspace(call: Call, request: WorkspaceChanges) -> WorkspaceDe
     """Change a workspace's display name or description."""
     workspace_id = call.workspace(request.workspace_key).workspace_id
     changes = request.model_dump(exclude={"workspace_key"}, exclude_none=True)
-    async with call.runtime.changing_accounts(workspace_id) as accounts:
+    async with call.changing_accounts(workspace_id) as accounts:
         workspace = await accounts.workspaces.get(workspace_id)
         await accounts.workspaces.set_profile(workspace, replace(workspace.profile, **changes))
         return _detail(call, await accounts.workspaces.get(workspace_id))
@@ -140,7 +140,7 @@ async def delete_workspace(call: Call, request: InWorkspace) -> DeletedWorkspace
     grant = call.workspace(request.workspace_key)
     if grant.workspace_key == "default":
         raise Conflict("An account's default workspace stays.", code="default_workspace")
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         await accounts.workspaces.delete(grant.workspace_id)
     return DeletedWorkspace(workspace_key=grant.workspace_key)
 

@@ -63,7 +63,7 @@ async def use_password_reset(call: Call, request: NewPassword) -> SignedIn:
     if not isinstance(reset := ticket.purpose, PasswordReset):
         raise no_such_ticket()
     password_hash = await hash_password(request.password)
-    async with call.runtime.changing_accounts() as accounts:
+    async with call.changing_accounts() as accounts:
         await accounts.tickets.spend(ticket)
         # Setting it first locks the user's row; a refusal below undoes it.
         user = await accounts.reset_password(reset.user_id, password_hash)

@@ -1,0 +1,8 @@
+from ian_common.log.events import Event
+
+
+class AdminActed(Event, kw_only=True, tag="admin.acted"):
+    action: str
+    details: dict[str, int | str]
+    """Ids, and never a user's text."""
+    done_at: int

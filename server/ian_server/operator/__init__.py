@@ -1,0 +1,1 @@
+"""Commands that an operator runs beside a server, in either mode."""

@@ -1,0 +1,103 @@
+"""Makes a database that has gone back in time safe to serve."""
+
+from collections import Counter
+from contextlib import suppress
+from string import Formatter
+from typing import Any
+
+from ian_chain_writer.changes import Changes
+from ian_chain_writer.open_chain import OpenChain
+from ian_chain_writer.signing import Checkpoints
+from ian_common import clock
+from ian_common.checkpoints.epochs import ChainRestored, MarkRestored
+from ian_common.checkpoints.notary import Notary
+from ian_common.database import Connection, Pool
+from ian_common.errors import CannotStart, Damaged, Refusal
+from ian_common.keyring import Keyring, is_keyed, open_keyring
+from ian_common.log.commands import Command
+from ian_common.log.events import kind_of
+from ian_common.log.reader import ChainLog
+from ian_common.sealing import Key
+from ian_memory.admin import outbox, retractions
+from ian_memory.admin.events import AdminActed
+
+# A change is stamped a moment before it commits, so one stamped before the backup may be absent.
+_IN_FLIGHT = 2 * clock.SECOND
+
+
+async def save_last_retractions(pool: Pool, master: Key, server: Key, notary: Notary) -> None:
+    """From the database that is about to be replaced, those that the witness has yet to get."""
+    if not await is_keyed(pool):
+        return
+    try:
+        keyring = await open_keyring(pool, master)
+    except CannotStart:
+        return
+    if keyring.server.secret != server.secret:
+        return
+    await retractions.keep(notary, "", [each.acted for each in await outbox.waiting(pool, None)])
+    behind = await pool.fetch(
+        "SELECT id, coalesce(next_position, 0), size FROM chains"
+        " LEFT JOIN cursors ON chain_id = id AND consumer = $1",
+        Checkpoints.name,
+    )
+    for chain_id, start, stop in behind:
+        with suppress(Damaged):
+            log = await ChainLog.open(pool, keyring, chain_id)
+            await retractions.keep_range(notary, log, start, stop)
+
+
+async def settle(
+    db: Connection, keyring: Keyring, notary: Notary, backed_up_at: int
+) -> Counter[str]:
+    """Start a new epoch in every chain, and repeat the retractions made since the backup."""
+    # What was handed out since the backup must never come to mean something else.
+    await db.execute(
+        "SELECT setval(oid, $1) FROM pg_class"
+        " WHERE relkind = 'S' AND relnamespace = current_schema()::regnamespace",
+        clock.now(),
+    )
+    await db.execute("UPDATE users SET session_epoch = $1", clock.now() // clock.MINUTE)
+    await db.execute("DELETE FROM tickets")
+    # Qdrant may be empty, or be of the abandoned history: the embedder copies everything again.
+    await db.execute("UPDATE embedder_setup SET uses_qdrant = false")
+
+    rows = await db.fetch("SELECT uuid, id FROM chains WHERE size > 0")
+    chain_ids = {row["uuid"]: row["id"] for row in rows}
+    later = await retractions.kept_since(notary, backed_up_at - _IN_FLIGHT)
+    applied: Counter[str] = Counter()
+    for uuid, chain_id in chain_ids.items():
+        signed = await notary.witnessed(uuid)
+        restored = ChainRestored(
+            backed_up_at=backed_up_at, size_before=signed.size if signed else None
+        )
+        await _execute(db, keyring, chain_id, MarkRestored(restored=restored))
+    for chain_uuid, event in later:
+        if not isinstance(event, AdminActed) and chain_uuid in chain_ids:
+            command = retractions.COMMANDS[type(event)](event)
+            applied[kind_of(type(event))] += await _execute(
+                db, keyring, chain_ids[chain_uuid], command
+            )
+    for _, event in later:
+        if isinstance(event, AdminActed):
+            applied[event.action] += await _repeat(db, event)
+    await outbox.note(db, outbox.OPERATOR, "backup.restored", backed_up_at=backed_up_at)
+    return +applied
+
+
+async def _execute(db: Connection, keyring: Keyring, chain_id: int, command: Command[Any]) -> bool:
+    """Whether it changed anything. A chain that was backed up damaged stays as it was."""
+    changes = Changes()
+    with suppress(Refusal):
+        chain = await OpenChain.load(await ChainLog.open(db, keyring, chain_id))
+        await chain.execute(command, outbox.OPERATOR)
+        chain.hand_over(changes)
+        await changes.commit(db)
+    return bool(changes.appended)
+
+
+async def _repeat(db: Connection, acted: AdminActed) -> bool:
+    statement = retractions.STATEMENTS[acted.action]
+    names = [name for _, name, _, _ in Formatter().parse(statement) if name]
+    query = statement.format(**{name: f"${number}" for number, name in enumerate(names, 1)})
+    return bool(await db.fetch(f"{query} RETURNING true", *(acted.details[name] for name in names)))

@@ -1,0 +1,89 @@
+"""Backs up a server while it runs, and restores one that is stopped."""
+
+from collections import Counter
+from datetime import datetime
+from pathlib import Path
+
+from ian_common import clock, database
+from ian_common.checkpoints.notary import Notary
+from ian_common.database import Connection
+from ian_common.durable_files import writing_durably
+from ian_common.errors import CannotStart
+from ian_common.keyring import (
+    Keyring,
+    format_master_key,
+    is_keyed,
+    parse_master_key,
+    read_master_key,
+    rewrap,
+    unlock,
+    write_master_key,
+)
+from ian_common.platform import Platform
+from ian_common.sealing import Key
+from ian_memory.admin import outbox
+from ian_server.operator import aftermath, archive
+from ian_server.operator.access import require_stopped
+from ian_server.operator.archive import Archive
+from ian_server.platforms import Site, platform_at
+
+
+async def back_up(platform: Platform, path: Path, with_master_key: bool) -> None:
+    master_key = format_master_key(platform.keyring.master) if with_master_key else None
+    async with platform.pool.acquire() as db:
+        with writing_durably(path) as file:
+            await archive.write(db, file, master_key)
+        await outbox.note(db, outbox.OPERATOR, "backup.made", with_master_key=int(with_master_key))
+
+
+async def restore(site: Site, path: Path, key_file: Path | None, replace: bool) -> Counter[str]:
+    """All or nothing. Gives how many later retractions of each kind were applied again."""
+    backup = Archive(path)
+    await require_stopped(site)
+    if await is_keyed(site.pool) and not replace:
+        raise CannotStart(
+            "There is data here already. To put the backup in its place, add --replace."
+        )
+    keyring = unlock(backup.manifest.wrapped_server_key, _key_of(backup, key_file, site))
+    master = site.master_key()
+    if master is None:
+        if site.folder is None:
+            raise CannotStart("Set IANAGENTS_MASTER_KEY to the key that the cluster is to use.")
+        write_master_key(site.folder.master_key_file, master := keyring.master)
+    notary = Notary(site.pool, keyring.server, site.witness)
+    await aftermath.save_last_retractions(site.pool, master, keyring.server, notary)
+    async with outbox.acting(site.pool, outbox.OPERATOR) as db:
+        await _load(db, backup)
+        await rewrap(db, keyring, master)
+        restored = Keyring(master, keyring.server)
+        return await aftermath.settle(db, restored, notary, backup.manifest.created_at)
+
+
+async def mark_restored(site: Site, backed_up_at: datetime) -> Counter[str]:
+    await require_stopped(site)
+    platform = await platform_at(site)
+    async with outbox.acting(site.pool, outbox.OPERATOR) as db:
+        since = clock.from_datetime(backed_up_at)
+        return await aftermath.settle(db, platform.keyring, platform.notary, since)
+
+
+def _key_of(backup: Archive, key_file: Path | None, site: Site) -> Key:
+    if key_file is not None:
+        return read_master_key(key_file)
+    if backup.master_key is not None:
+        return parse_master_key(backup.master_key, "the backup")
+    if key := site.master_key():
+        return key
+    raise CannotStart(
+        "This backup does not hold its master key. Give the master.key of the server that "
+        "made it, with --master-key-file."
+    )
+
+
+async def _load(db: Connection, backup: Archive) -> None:
+    schema = await db.fetchval("SELECT quote_ident(current_schema())")
+    await db.execute(f"DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}")
+    await db.reload_schema_state()
+    await database.migrate(db, only=backup.manifest.migrations)
+    await backup.load_into(db)
+    await database.migrate(db)

@@ -1,0 +1,56 @@
+"""Replaces the master key. Only the keys that it wraps are sealed again, so this is quick."""
+
+from pydantic import SecretStr
+
+from ian_common import clock
+from ian_common.errors import CannotStart
+from ian_common.keyring import (
+    open_keyring,
+    parse_master_key,
+    read_master_key,
+    rewrap,
+    write_master_key,
+)
+from ian_common.sealing import Key
+from ian_common.settings import FromEnvironment
+from ian_memory.admin import outbox
+from ian_server.operator.access import require_stopped
+from ian_server.platforms import Site
+
+
+class _Rotation(FromEnvironment):
+    new_master_key: SecretStr | None = None
+
+
+async def rotate_master_key(site: Site) -> str:
+    """Says what the operator must do next."""
+    await require_stopped(site)
+    old, given = site.master_key(), _Rotation.load().new_master_key
+    if old is None:
+        raise CannotStart("The master key is missing, so it cannot be replaced.")
+    new = parse_master_key(given.get_secret_value(), "IANAGENTS_NEW_MASTER_KEY") if given else None
+    if site.folder is None or site.settings.master_key:
+        if new is None:
+            raise CannotStart("Set IANAGENTS_NEW_MASTER_KEY, to `openssl rand -base64 32`.")
+        await _rewrap(site, old, new)
+        return "Set IANAGENTS_MASTER_KEY to the new key. Keep the old one for the backups it opens."
+
+    # Both keys are on disk throughout, and running this again finishes an interrupted rotation.
+    current = site.folder.master_key_file
+    upcoming = current.with_name("next-master.key")
+    if not upcoming.exists():
+        write_master_key(upcoming, new or Key.generate())
+    await _rewrap(site, old, read_master_key(upcoming))
+    retired = current.with_name(f"retired-{clock.now()}-master.key")
+    write_master_key(retired, old)
+    upcoming.replace(current)
+    return f"Back up the new {current}. Delete {retired} once you keep no backup from before now."
+
+
+async def _rewrap(site: Site, old: Key, new: Key) -> None:
+    try:
+        await open_keyring(site.pool, new)
+    except CannotStart:
+        async with site.pool.acquire() as db, db.transaction():
+            await rewrap(db, await open_keyring(db, old), new)
+            await outbox.note(db, outbox.OPERATOR, "master_key.rotated")

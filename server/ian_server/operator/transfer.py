@@ -1,0 +1,60 @@
+"""Moves one chain between servers, as a bundle."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ian_accounts.authentication import Authenticator
+from ian_chain_writer import importing
+from ian_common.consumer import SWEEP_NOW
+from ian_common.durable_files import writing_durably
+from ian_common.errors import CannotStart
+from ian_common.log.rows import Body
+from ian_common.platform import Platform
+from ian_memory.admin import outbox
+from ian_memory.chains.directory import Directory
+from ian_memory.integrity import bundles
+from ian_memory.integrity.evidence import Disclosed
+from ianagents.proofs.bundles import Bundle
+
+
+async def export_chain(platform: Platform, chain_key: str, path: Path) -> None:
+    directory, owner = Directory(platform), await Authenticator(platform).owner()
+    chain = await directory.find(owner, chain_key)
+    if chain is None:
+        raise await directory.not_found(owner, chain_key)
+    await outbox.note(platform.pool, outbox.OPERATOR, "chain.exported", uuid=chain.uuid)
+    with writing_durably(path) as file:
+        async for text in bundles.whole_chain(platform.notary, chain.log, chain.name):
+            file.write(text.encode())
+
+
+async def import_chain(platform: Platform, path: Path, bundle: Bundle, chain_key: str) -> None:
+    """`bundle` is what verifying the file found."""
+    if bundle.session is not None:
+        raise CannotStart(
+            "This bundle holds one audit session. Only a whole chain can be imported."
+        )
+    directory, owner = Directory(platform), await Authenticator(platform).owner()
+    # A chain that this server has signed before cannot share its UUID with a copy that may differ.
+    origin = bundle.checkpoint.chain_uuid
+    is_known = await platform.notary.witness.latest(origin) or await platform.pool.fetchval(
+        "SELECT true FROM chains WHERE uuid = $1", origin
+    )
+    async with directory.hidden(owner, chain_key, uuid=None if is_known else origin) as chain:
+        await importing.fill(chain.log, _bodies(path))
+        if (await platform.notary.sign(chain.log)).root != bundle.checkpoint.root:
+            raise CannotStart(f"{path} changed while it was being read. Nothing was imported.")
+    await platform.pool.execute(f"NOTIFY {SWEEP_NOW}")
+    await outbox.note(
+        platform.pool, outbox.OPERATOR, "chain.imported", uuid=chain.uuid, origin=origin
+    )
+
+
+def _bodies(path: Path) -> Iterator[Body]:
+    with path.open("rb") as file:
+        lines = (line for line in file if line.strip())
+        next(lines)
+        line = next(lines)
+        for following in lines:
+            yield Disclosed.model_validate_json(line).body()
+            line = following

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from ian_memory.project.events import EntryText, EntryWritten
+from ian_memory.project.history import History
 from ian_memory.project.view import ProjectView
 from tests.support.project import Memory
 
@@ -97,6 +98,24 @@ def test_each_generation_reads_back_as_the_model_stood(api, seed):
     for generation, stood in past.items():
         assert_shows(memory, stood, generation=generation)
     assert api.verify()["verified"]
+
+
+def test_a_copy_of_the_history_and_its_original_grow_apart():
+    def written(uuid, generation, hint):
+        text = EntryText(uuid, "entity", hint)
+        return EntryWritten(subject=uuid, generation=generation, payload=text)
+
+    original = History()
+    original.commit([written("ada", 1, "first")])
+    twin = copy.copy(original)
+    twin.commit([written("ben", 2, "staged"), written("ada", 2, "staged")])
+    original.commit(
+        [written("cy", 2, "real"), written("ada", 2, "real"), written("ben", 2, "real")]
+    )
+    for history, hint in ((twin, "staged"), (original, "real")):
+        assert [history.present(uuid).payload.hint for uuid in ("ada", "ben")] == [hint] * 2
+        assert history.uuids[history.rows["ben"]] == "ben"
+    assert twin.present("cy") is None and twin.rows.get("cy") is None
 
 
 def test_a_view_with_a_long_history_can_be_pickled():

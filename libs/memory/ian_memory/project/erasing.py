@@ -143,7 +143,8 @@ def _in_history(moment: Moment, traces: _Traces, names: Names) -> Iterator[Remna
         "event": (history.events, lambda n: history.event_peer.values[n]),
     }
     for kind, (versions, peer_of) in tables.items():
-        for number, change in enumerate(versions.changes[: versions.count_at(moment.generation)]):
+        for number in range(versions.count_at(moment.generation)):
+            change = versions.changes[number]
             is_kept = change.subject not in found and change.position not in traces.positions
             if is_kept and _names_in(change.payload, names) and moment.sees(peer_of(number)):
                 found.add(change.subject)

@@ -1,9 +1,11 @@
 """A project's memory at every generation. Nothing is removed: a version is only given an end."""
 
 from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 
+from ian_memory.project.branching import GrowingList, Numbering, branch_of
 from ian_memory.project.changes import Change, UpdateEntry, UpsertEntry
 from ian_memory.project.events import (
     ENTRY_TYPES,
@@ -16,7 +18,7 @@ from ian_memory.project.events import (
     RelationshipSet,
     folded,
 )
-from ian_memory.project.versions import OPEN, Flat, Versions
+from ian_memory.project.versions import OPEN, Versions
 from ian_memory.search.view import Rows
 from ian_memory.views.view import Column
 
@@ -25,7 +27,7 @@ ERASED = -1
 _SEVERAL_PEERS = -2
 
 
-class History(Flat):
+class History:
     """Each entry has a row. A peer has a number from 1, beside `SHARED` and `ERASED`."""
 
     def __init__(self) -> None:
@@ -35,8 +37,8 @@ class History(Flat):
         self.bearers: dict[NameKey, tuple[str, ...]] = {}
         """Every entry that has ever had a name."""
 
-        self.uuids: list[str] = []
-        self.rows: dict[str, int] = {}
+        self.uuids = GrowingList[str]()
+        self.rows = Numbering()
         self.created = Column(np.int32)
         self.forgotten = Column(np.int32)
         self.peer = Column(np.int32)
@@ -55,6 +57,10 @@ class History(Flat):
         self.occurred_at = Column(np.int64)
         self.mentioning_event = Column(np.intp)
         self.mentioned_row = Column(np.intp)
+
+    def __copy__(self) -> Self:
+        """For trying out one more generation. It cannot look up names, which are slow to copy."""
+        return branch_of(self, bearers={})
 
     def commit(self, changes: Iterable[ProjectChange]) -> None:
         self.generation += 1
@@ -115,8 +121,8 @@ class History(Flat):
 
     def _write(self, change: EntryWritten) -> None:
         uuid, text = change.subject, change.payload
-        if uuid not in self.rows:
-            self.rows[uuid] = len(self.uuids)
+        if self.rows.get(uuid) is None:
+            self.rows.add(uuid)
             self.uuids.append(uuid)
             self.created.append(change.generation)
             self.forgotten.append(OPEN)

@@ -1,12 +1,12 @@
 """Every version of some subjects, with the generations in which each held."""
 
-import copy
 from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Generic, Self, TypeVar
 
 import numpy as np
 
+from ian_memory.project.branching import GrowingList, Numbering, branch_of
 from ian_memory.project.events import ProjectChange
 from ian_memory.search.view import Mask
 from ian_memory.views.view import Column
@@ -17,55 +17,53 @@ OPEN = np.iinfo(np.int32).max
 """The generation at which something ends, until it does."""
 
 
-class Flat:
-    """Holds only flat containers of values that never change, so it copies and pickles quickly."""
-
-    def __copy__(self) -> Self:
-        twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            is_column = isinstance(value, Column)
-            setattr(twin, name, copy.deepcopy(value) if is_column else copy.copy(value))
-        return twin
-
-
-class Versions(Flat, Generic[C]):
+class Versions(Generic[C]):
     """Versions are numbered in the order of the log. One holds from `since` until `until`."""
 
     def __init__(self) -> None:
-        self.changes: list[C] = []
+        self.changes = GrowingList[C]()
         self.position = Column(np.int64)
         self.since = Column(np.int32)
         self.until = Column(np.int32)
-        self._previous: list[int | None] = []
-        self._latest: dict[str, int] = {}
+        self._previous = GrowingList[int | None]()
+        self._subjects = Numbering()
+        self._latest = Column(np.int32)
+
+    def __copy__(self) -> Self:
+        return branch_of(self)
 
     def __len__(self) -> int:
         return len(self.changes)
 
     def add(self, change: C) -> None:
         self.end(change.subject, change.generation)
-        self._previous.append(self._latest.get(change.subject))
-        self._latest[change.subject] = len(self.changes)
+        previous = self._last_number(change.subject)
+        self._previous.append(previous)
+        if previous is None:
+            self._subjects.add(change.subject)
+            self._latest.append(len(self))
+        else:
+            self._latest.values[self._subjects[change.subject]] = len(self)
         self.changes.append(change)
         self.position.append(change.position)
         self.since.append(change.generation)
         self.until.append(OPEN)
 
     def end(self, uuid: str, generation: int) -> None:
-        number = self._latest.get(uuid)
+        number = self._last_number(uuid)
         if number is not None and self.until.values[number] == OPEN:
             self.until.values[number] = generation
 
     def numbers(self, uuid: str) -> Iterator[int]:
         """A subject's versions, newest first."""
-        number = self._latest.get(uuid)
+        number = self._last_number(uuid)
         while number is not None:
             yield number
             number = self._previous[number]
 
     def last(self, uuid: str) -> C:
         """A subject's newest version, even if it has ended."""
-        return self.changes[self._latest[uuid]]
+        return self.changes[self._latest.values[self._subjects[uuid]]]
 
     def number_at(self, uuid: str, generation: int) -> int | None:
         for number in self.numbers(uuid):
@@ -88,3 +86,7 @@ class Versions(Flat, Generic[C]):
         """The versions that a generation began or ended, but not both."""
         touched: Mask = (self.since.values == generation) != (self.until.values == generation)
         return touched
+
+    def _last_number(self, uuid: str) -> int | None:
+        subject = self._subjects.get(uuid)
+        return None if subject is None else int(self._latest.values[subject])

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ian_inference.embedding import Vectors
+from ian_inference.embedding import Vectors, quantised
+from ian_inference.products import product
 
 
 def signs_of(tokens: Vectors) -> bytes:
@@ -19,8 +20,9 @@ def best_matches(query_tokens: Vectors, texts: Sequence[bytes]) -> Vectors:
     dimensions = query_tokens.shape[1]
     width = -(-dimensions // 8)
     packed = np.frombuffer(b"".join(texts), np.uint8).reshape(-1, width)
-    bits = np.unpackbits(packed, axis=1, count=dimensions).astype(np.float32)
-    cosines = (2 * (bits @ query_tokens.T) - query_tokens.sum(axis=1)) / dimensions**0.5
+    bits = np.unpackbits(packed, axis=1, count=dimensions)
+    query = np.ascontiguousarray(quantised(query_tokens).T)
+    agreement = 2 * product(bits, query) - query.sum(axis=0)
     starts = np.cumsum([0, *(len(text) // width for text in texts[:-1])])
-    best: Vectors = np.maximum.reduceat(cosines, starts)
-    return best
+    norms = np.linalg.norm(query, axis=0).clip(1) * dimensions**0.5
+    return np.asarray(np.maximum.reduceat(agreement, starts) / norms, np.float32)

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from ian_inference.embedding import ModelUnavailable, Vectors
+from ian_inference.products import multiplier
 from ian_inference.sessions import open_session
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class Transformer:
         tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
         self._session = open_session(folder / "model.onnx")
+        multiplier()
         self._inputs = [each.name for each in self._session.get_inputs()]
 
     def run(self, text: str | tuple[str, str]) -> Vectors:

@@ -1,17 +1,16 @@
 """Exact cosine search over one chain's vectors, at a byte for each dimension."""
 
 from array import array
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ian_inference.embedding import Embedding, ModelNotSetUp, Vectors, quantised
-from ian_inference.sessions import open_session
+from ian_inference.products import product
 
 _BLOCK = 8192
-# A query is shifted into seven unsigned bits, so that no sum of two products can saturate.
+# A query is shifted into seven unsigned bits.
 _QUERY_RANGE = 63
 
 
@@ -33,6 +32,7 @@ class VectorMatrix:
         self._positions = array("q")
         self._norms = array("f")
         self._sums = array("i")
+        self._has_long_texts = False
 
     def nbytes(self) -> int:
         return sum(block.nbytes for block in self._blocks) + 16 * len(self._positions)
@@ -40,6 +40,7 @@ class VectorMatrix:
     def add(self, position: int, embedding: Embedding) -> None:
         """Positions must rise."""
         self._require_size(embedding.passages.shape[1])
+        self._has_long_texts |= len(embedding.passages) > 1
         for passage in embedding.passages:
             column = len(self._positions) % _BLOCK
             if column == 0:
@@ -56,14 +57,15 @@ class VectorMatrix:
         """Among the positions that `allowed` marks. A text is as near as its nearest passage."""
         positions = np.frombuffer(self._positions, np.int64)
         positions = positions[: np.searchsorted(positions, len(allowed))]
-        columns = np.flatnonzero(allowed[positions])
-        if not len(columns):
+        is_allowed = allowed[positions]
+        if not is_allowed.any():
             return NO_MATCHES
-        positions, cosines = positions[columns], self._cosines(vector)[columns]
-        starts_text = np.concatenate([[True], positions[1:] != positions[:-1]])
-        if not starts_text.all():
-            starts = np.flatnonzero(starts_text)
-            positions, cosines = positions[starts], np.maximum.reduceat(cosines, starts)
+        cosines = self._cosines(vector)[: len(positions)]
+        if self._has_long_texts:
+            starts = np.flatnonzero(np.concatenate([[True], positions[1:] != positions[:-1]]))
+            positions, is_allowed = positions[starts], is_allowed[starts]
+            cosines = np.maximum.reduceat(cosines, starts)
+        positions, cosines = positions[is_allowed], cosines[is_allowed]
         best = np.argpartition(cosines, -min(count, len(cosines)))[-count:]
         best = best[np.lexsort((best, cosines[best]))[::-1]]
         return Matches(positions[best], cosines[best])
@@ -79,30 +81,8 @@ class VectorMatrix:
         self._require_size(len(vector))
         query = quantised(vector, _QUERY_RANGE)
         shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
-        products = np.concatenate(
-            [
-                _multiplier().run(None, {"row": shifted, "block": each})[0][0]
-                for each in self._blocks
-            ]
-        )[: len(self._positions)]
+        products = np.concatenate([product(shifted, block)[0] for block in self._blocks])
+        products = products[: len(self._positions)]
         products -= _QUERY_RANGE * np.frombuffer(self._sums, np.int32)
         norms = np.frombuffer(self._norms, np.float32) * max(float(np.linalg.norm(query)), 1)
         return products.astype(np.float32) / norms
-
-
-@cache
-def _multiplier() -> Any:
-    """Several times quicker than numpy, which has no fast product of bytes."""
-    from onnx import parser
-
-    graph = parser.parse_model(
-        '<ir_version: 9, opset_import: ["" : 20]>'
-        "multiply (uint8[1, K] row, int8[K, N] block) => (int32[1, N] products)"
-        "{ products = MatMulInteger(row, block) }"
-    )
-    return open_session(graph.SerializeToString())
-
-
-def warm_up() -> None:
-    """Does the slow imports of a first search. Call it off the event loop."""
-    _multiplier()

@@ -1,6 +1,7 @@
 """What a query asks for, in the terms of one chain."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -31,8 +32,8 @@ class Asked:
     """Those that occur in the chain, rarest first."""
     postings: list[tuple[NDArray[np.int32], NDArray[np.float32]]]
     """For each term, the rows that have it and the share of a full match that it gives them."""
-    spellings: dict[str, str]
-    """The word of the query that each term came from."""
+    spellings: dict[str, list[str]]
+    """The terms of each word of the query."""
     identifiers: frozenset[str]
     by_author: Mask
     by_label: Mask
@@ -62,7 +63,7 @@ class Asked:
             rarities=rarities,
             terms=terms,
             postings=[(rows, each / full) for rows, each in map(keywords.term_scores, terms)],
-            spellings={term: word for word in spelled for term in scored_terms(query_words(word))},
+            spellings={word: scored_terms(query_words(word)) for word in spelled},
             identifiers=frozenset(word.whole for word in words if word.whole),
             by_author=index.labelled("agent", authors),
             by_label=index.labelled("type", types) | index.labelled("tag", tags),
@@ -77,8 +78,8 @@ class Asked:
         return dated + self.by_author[rows] + self.by_label[rows]
 
     def words_for(self, term_scores: Vectors) -> list[str]:
-        had = (self.terms[column] for column in np.flatnonzero(term_scores))
-        return list(dict.fromkeys(self.spellings.get(term, term) for term in had))
+        had = set(compress(self.terms, term_scores.tolist()))
+        return [word for word, terms in self.spellings.items() if not had.isdisjoint(terms)]
 
     def word_scores(self, size: int) -> Vectors:
         """For each of the first `size` rows."""
@@ -99,7 +100,7 @@ class Asked:
         """The vectors of the query's tokens, and their weights: rare words count for more."""
         vectors, weights = [], []
         for word, tokens in probe.words:
-            terms = self.rarities.keys() & scored_terms(query_words(word))
+            terms = self.rarities.keys() & self.spellings.get(word.strip(_PUNCTUATION), ())
             if terms and len(tokens):
                 vectors.append(tokens)
                 weights += [max(self.rarities[term] for term in terms) / len(tokens)] * len(tokens)

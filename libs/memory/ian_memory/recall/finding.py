@@ -115,7 +115,7 @@ def _likeness(
     signs: dict[int, bytes] = {}
     if embeddings:
         passages = np.concatenate([each.passages for each in embeddings.values()])
-        by_passage = (unit(passages.astype(np.float32)) @ probe.vector).tolist()
+        by_passage = (unit(passages.astype(np.float32)) * probe.vector).sum(axis=1).tolist()
         start = 0
         for place, embedding in embeddings.items():
             own = by_passage[start : start + len(embedding.passages)]

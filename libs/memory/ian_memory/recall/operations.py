@@ -9,7 +9,7 @@ from ian_memory.chains.directory import Chain
 from ian_memory.project.bearing import RelevantEntry, bearing_on
 from ian_memory.project.showing import EventSummary
 from ian_memory.recall.budget import Budget
-from ian_memory.recall.recalling import recall_thoughts, sense_of
+from ian_memory.recall.recalling import recall_thoughts, start_sensing
 from ian_memory.recall.results import Question, Recollection
 from ian_memory.search.meaning import Probe
 
@@ -50,14 +50,18 @@ async def recall(call: Call, request: Recall) -> Answer:
     if not keys:
         raise Invalid("chain_key: name a chain, or several in chain_keys.", field="chain_key")
     chains = list({chain.id: chain for chain in [await call.chain(key) for key in keys]}.values())
-    sense = await sense_of(call, chains[0], request.query)
-    budget = Budget(request.max_tokens and request.max_tokens // 2)
-    entries, events = await _project_memory(call, chains, request, sense.probe, budget)
-    if request.max_tokens:
-        request.max_tokens -= budget.spent
-    found = await recall_thoughts(call, chains, request, sense)
-    found.omitted += budget.omitted
-    return Answer(**vars(found), entries=entries, events=events)
+    sensing = start_sensing(call, chains[0], request.query)
+    found = await recall_thoughts(call, chains, request, sensing)
+    half = Budget(request.max_tokens and request.max_tokens // 2)
+    entries, events = await _project_memory(call, chains, request, (await sensing).probe, half)
+    rest = Budget(request.max_tokens and request.max_tokens - half.spent)
+    return Answer(
+        thoughts=[thought for thought in found.thoughts if rest.takes(thought.content)],
+        entries=entries,
+        events=events,
+        omitted=found.omitted + half.omitted + rest.omitted,
+        notice=found.notice,
+    )
 
 
 async def _project_memory(

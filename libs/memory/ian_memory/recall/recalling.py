@@ -1,5 +1,6 @@
 """From a question to its thoughts, across any number of chains."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -37,22 +38,30 @@ class _Hit:
     why: Why
 
 
-async def sense_of(call: Call, chain: Chain, query: str) -> Sense:
-    try:
-        return Sense(await meaning.required_probe(call, chain, query))
-    except NO_MODEL as error:
-        return Sense(None, error.message)
+def start_sensing(call: Call, chain: Chain, query: str) -> asyncio.Task[Sense]:
+    """The model works on the query in its thread while the query's words are looked up."""
+
+    async def sense() -> Sense:
+        try:
+            return Sense(await meaning.required_probe(call, chain, query))
+        except NO_MODEL as error:
+            return Sense(None, error.message)
+
+    return asyncio.create_task(sense())
 
 
 async def recall_thoughts(
-    call: Call, chains: Sequence[Chain], question: Question, sense: Sense | None = None
+    call: Call,
+    chains: Sequence[Chain],
+    question: Question,
+    sensing: asyncio.Task[Sense] | None = None,
 ) -> Recollection:
     """The caller has authorised `chains`. With no model, it goes by words and says so."""
-    probe, notice = sense or await sense_of(call, chains[0], question.query)
+    sensing, notice = sensing or start_sensing(call, chains[0], question.query), None
     count = max(question.limit, reranking.DEPTH * question.rerank)
     hits: list[_Hit] = []
     for chain in chains:
-        found, failure = await _hits_in(call, chain, question, probe, count)
+        found, failure = await _hits_in(call, chain, question, sensing, count)
         hits += found
         notice = notice or failure
     hits = sorted(hits, key=lambda hit: -hit.score)[:count]
@@ -73,12 +82,13 @@ async def recall_thoughts(
 
 
 async def _hits_in(
-    call: Call, chain: Chain, question: Question, probe: Probe | None, count: int
+    call: Call, chain: Chain, question: Question, sensing: asyncio.Task[Sense], count: int
 ) -> tuple[list[_Hit], str | None]:
     index, as_of = await call.view(chain, ThoughtIndex), question.as_of
     matchable = question.model_copy(update={"include_superseded": True}).mask(index, as_of)
     successors = Successors(index, question.mask(index, as_of), as_of)
     asked = Asked.of(question.query, index, matchable, clock.now() if as_of is None else as_of)
+    probe, notice = await sensing
     ranking = await finding.rank(
         call, chain, index, matchable, asked, probe, count, successors.answer
     )
@@ -92,7 +102,7 @@ async def _hits_in(
             hits[answer] = _Hit(chain, index.uuids[answer], float(totals[place]), why)
         if len(hits) == count:
             break
-    return list(hits.values()), ranking.notice
+    return list(hits.values()), notice or ranking.notice
 
 
 def _why(ranking: finding.Ranking, place: int, via: str | None) -> Why:

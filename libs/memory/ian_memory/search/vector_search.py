@@ -10,8 +10,8 @@ from ian_common.log.events import Event
 from ian_common.log.reader import PAGE, ChainLog
 from ian_common.platform import Platform
 from ian_common.settings import FromEnvironment
-from ian_inference import vector_matrix
 from ian_inference.embedding import Vectors
+from ian_inference.products import multiplier
 from ian_inference.vector_matrix import NO_MATCHES, Matches, VectorMatrix
 from ian_memory.api.runtime import Runtime
 from ian_memory.search import vectors
@@ -50,7 +50,7 @@ class _ChainVectors(View):
 
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         if start == 0:
-            await asyncio.to_thread(vector_matrix.warm_up)
+            await asyncio.to_thread(multiplier)
         await self.refresh(log)
 
     def nbytes(self) -> int:

@@ -1,0 +1,28 @@
+"""Multiplies matrices of bytes, for which numpy has no quick way."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ian_inference.sessions import open_session
+
+
+def product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> NDArray[np.int32]:
+    """Exact while `left` keeps to seven bits. Beyond that, some processors saturate."""
+    result: NDArray[np.int32] = multiplier().run(None, {"left": left, "right": right})[0]
+    return result
+
+
+@cache
+def multiplier() -> Any:
+    """The first call is slow, so make it off the event loop."""
+    from onnx import parser
+
+    graph = parser.parse_model(
+        '<ir_version: 9, opset_import: ["" : 20]>'
+        "multiply (uint8[M, K] left, int8[K, N] right) => (int32[M, N] result)"
+        "{ result = MatMulInteger(left, right) }"
+    )
+    return open_session(graph.SerializeToString())

@@ -16,6 +16,7 @@ from ian_ingest_api import chatgpt, openapi
 from ian_ingest_api.endpoint import Endpoint
 from ian_ingest_api.links import Links
 from ian_ingest_api.memory_pages import MemoryPages
+from ian_ingest_api.oauth.routes import oauth_routes
 from ian_ingest_api.routes import wrong_method
 from ian_memory.api.failures import failure
 from ian_memory.api.http import ALWAYS_SENT
@@ -36,6 +37,7 @@ async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
         *(Route(path, memo) for path in ("/memo", "/memo/")),
         *(Route(path, simple) for path in ("/v1/simple", "/v1/simple/")),
         Route("/memory/{name}", MemoryPages(runtime), methods=["GET"]),
+        *oauth_routes(runtime),
     ]
     _add_documents(app, runtime.platform.settings.url(""))
     yield Endpoint(runtime, otherwise=app)

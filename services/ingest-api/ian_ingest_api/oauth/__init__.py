@@ -1,0 +1,1 @@
+"""OAuth for the MCP endpoint."""

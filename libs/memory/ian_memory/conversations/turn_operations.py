@@ -16,8 +16,8 @@ from ian_memory.conversations.memory_pass import Learned, MemoryPass, read_memor
 from ian_memory.conversations.operations import CONVERSATIONS, OneConversation, open_conversation
 from ian_memory.conversations.turns import (
     READING,
-    Answer,
     Exchange,
+    ModelReply,
     Part,
     PassDone,
     PassFailed,
@@ -43,7 +43,7 @@ class NewTurn(Idempotent, UsesLlm, OneConversation):
 
 
 @operation(f"POST {CONVERSATIONS}/{{uuid}}/turns", WRITE, example={"message": "Who is Alice?"})
-async def take_turn(call: Call, request: NewTurn) -> Answer | Stream:
+async def take_turn(call: Call, request: NewTurn) -> ModelReply | Stream:
     """Say something. The memory learns from it, and then the model replies from the memory.
 
     Server-sent events: `status`, `learned` or `learning_failed`, `delta`, and `done` or `error`.
@@ -87,7 +87,7 @@ class AskMemory(UsesLlm, InProject):
 
 
 @operation(f"POST {MEMORY}/ask", READ, reads_only=True, example={"question": "Who is Alice?"})
-async def ask_memory(call: Call, request: AskMemory) -> Answer | Stream:
+async def ask_memory(call: Call, request: AskMemory) -> ModelReply | Stream:
     """Have the model answer one question from the memory. Nothing is written or kept."""
     project = await Project.of(call, request)
     llm, asked = await llm_for(call, request), [Message("user", request.question)]
@@ -149,9 +149,9 @@ def _turn_uuid(call: Call) -> str:
     return uuid
 
 
-async def _delivered(parts: AsyncGenerator[Part], as_stream: bool) -> Answer | Stream:
+async def _delivered(parts: AsyncGenerator[Part], as_stream: bool) -> ModelReply | Stream:
     if as_stream:
         return Stream(parts=parts)
     last = [part async for part in parts][-1]
-    assert isinstance(last, Answer)
+    assert isinstance(last, ModelReply)
     return last

@@ -52,7 +52,7 @@ class Delta(Output):
     text: str
 
 
-class Answer(Output):
+class ModelReply(Output):
     event: Literal["done"] = "done"
     reply: str
     turn: str | None = None
@@ -63,12 +63,12 @@ class Answer(Output):
     """What the model was shown of the memory."""
 
 
-Part: TypeAlias = Status | PassDone | PassFailed | Delta | Answer
+Part: TypeAlias = Status | PassDone | PassFailed | Delta | ModelReply
 
 
 async def answer(
     llm: Llm, prompt: Sequence[Message], memory: Bearing | None
-) -> AsyncGenerator[Delta | Answer]:
+) -> AsyncGenerator[Delta | ModelReply]:
     pieces = []
     async with aclosing(llm.stream(prompt)) as stream:
         async for piece in stream:
@@ -76,7 +76,7 @@ async def answer(
             pieces.append(piece.encode(errors="replace").decode())
             yield Delta(text=pieces[-1])
     entries, events = memory or ((), ())
-    yield Answer(
+    yield ModelReply(
         reply="".join(pieces),
         entries=[entry.uuid for entry in entries],
         events=[event.uuid for event in events],
@@ -122,7 +122,7 @@ class Exchange:
         prompt = prompts.to_answer(memory, outcome, [*earlier, *new], deleted)
         async with aclosing(answer(self.llm, prompt, memory)) as parts:
             async for part in parts:
-                if isinstance(part, Answer):
+                if isinstance(part, ModelReply):
                     await self._save(turn, part.reply)
                     part.turn, part.passes = turn.uuid, passes
                 yield part

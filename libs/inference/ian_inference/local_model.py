@@ -12,6 +12,8 @@ from ian_inference.embedding import Embedding, Probe, Profile, Vectors, passages
 from ian_inference.token_match import signs_of
 from ian_inference.transformer import LazyTransformer, Transformer
 
+# Bounds what recall reads of a very long thought. Later passages are matched by cosine alone.
+_PASSAGES_WITH_TOKENS = 16
 # All of a model's vectors lean one way. Taking off their mean over some unrelated sentences leaves
 # what sets a text apart, and makes a sign worth storing. Stored vectors depend on this list.
 _NEUTRAL = (
@@ -41,23 +43,26 @@ class LocalModel:
 
     async def embed(self, texts: Sequence[str], key: str | None) -> list[Embedding]:
         transformer = await self._transformer.get(in_a_hurry=False)
-        run = asyncio.get_running_loop().run_in_executor
-        # A job for each text, so that chains take turns and a shutdown waits for one at most.
-        return [await run(self._background, self._embed, transformer, text) for text in texts]
+        return [await self._embed(transformer, text) for text in texts]
 
     async def probe(self, query: str, key: str | None) -> Probe:
         transformer = await self._transformer.get(in_a_hurry=True)
         return await asyncio.to_thread(self._probe, transformer, passages_of(query)[0])
 
-    def _embed(self, transformer: Transformer, text: str) -> Embedding:
-        prefix = self.profile.passage_prefix
-        first = 1 + transformer.count_tokens(prefix.strip())
-        vectors, signs = [], []
-        for passage in passages_of(text):
-            tokens = self._centred(transformer, prefix + passage)
-            vectors.append(tokens.mean(axis=0))
-            signs.append(signs_of(tokens[first:-1]))
+    async def _embed(self, transformer: Transformer, text: str) -> Embedding:
+        run, vectors, signs = asyncio.get_running_loop().run_in_executor, [], []
+        # A job for each passage, so that chains take turns and a shutdown waits for one at most.
+        for number, passage in enumerate(passages_of(text)):
+            vector, tokens = await run(self._background, self._passage, transformer, passage)
+            vectors.append(vector)
+            signs.append(tokens if number < _PASSAGES_WITH_TOKENS else b"")
         return Embedding(quantised(np.array(vectors)), signs)
+
+    def _passage(self, transformer: Transformer, passage: str) -> tuple[Vectors, bytes]:
+        prefix = self.profile.passage_prefix
+        tokens = self._centred(transformer, prefix + passage)
+        first = 1 + transformer.count_tokens(prefix.strip())
+        return tokens.mean(axis=0), signs_of(tokens[first:-1])
 
     def _probe(self, transformer: Transformer, query: str) -> Probe:
         prefix, words = self.profile.query_prefix, query.split()

@@ -11,8 +11,6 @@ from ian_memory.views.view import View
 
 E = TypeVar("E", bound=Event)
 
-THOUGHTS = "thoughts"
-
 
 class Offer(NamedTuple):
     space: str
@@ -35,7 +33,7 @@ def embeds(event_type: type[E], space: str) -> Callable[[Callable[[E], str]], Ca
     return declare
 
 
-@embeds(ThoughtAppended, THOUGHTS)
+@embeds(ThoughtAppended, "thoughts")
 def _thought_text(event: ThoughtAppended) -> str:
     assert event.payload is not None
     return event.payload.content

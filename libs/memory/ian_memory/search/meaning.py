@@ -1,6 +1,5 @@
 """Similarity by meaning, for any feature. With no model to hand, nothing is similar."""
 
-from collections.abc import Collection
 from typing import Annotated
 
 import numpy as np
@@ -15,7 +14,7 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Query
 from ian_memory.chains.directory import Chain
 from ian_memory.search import vectors
-from ian_memory.search.embeddable import THOUGHTS, EmbeddedSubjects
+from ian_memory.search.embeddable import EmbeddedSubjects
 from ian_memory.search.vector_search import vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
@@ -52,11 +51,7 @@ async def probe_of(call: Call, chain: Chain, space: str, uuid: str) -> Probe | N
     """A subject's own vector, for finding its neighbours."""
     if embedding_model() is None:
         return None
-    if space == THOUGHTS:
-        index = await call.view(chain, ThoughtIndex)
-        position = int(index.position.values[index.rows[uuid]]) if uuid in index.rows else None
-    else:
-        position = (await call.view(chain, EmbeddedSubjects)).spaces[space].get(uuid)
+    position = (await call.view(chain, EmbeddedSubjects)).spaces[space].get(uuid)
     if position is None:
         return None
     embedding = (await vectors.read_vectors(chain.log, position, position + 1)).get(position)
@@ -70,32 +65,6 @@ async def nearest_thoughts(
     allowed = index.position.values[: len(mask)][mask]
     positions, cosines = await _nearest(call, chain, probe, allowed, limit)
     return np.searchsorted(index.position.values, positions), cosines
-
-
-async def similar_thoughts(
-    call: Call, chain: Chain, probe: Probe | None, index: ThoughtIndex, mask: Mask, limit: int
-) -> dict[int, float]:
-    """The related rows of `mask` and their cosines, best first."""
-    try:
-        return (
-            _related(*await nearest_thoughts(call, chain, probe, index, mask, limit))
-            if probe
-            else {}
-        )
-    except NO_MODEL:
-        return {}
-
-
-async def similar_subjects(
-    call: Call, chain: Chain, probe: Probe | None, space: str, among: Collection[str], limit: int
-) -> dict[str, float]:
-    """The related UUIDs of `among` and their cosines, best first."""
-    if probe is None or not among:
-        return {}
-    latest = (await call.view(chain, EmbeddedSubjects)).spaces[space]
-    uuids = {latest[uuid]: uuid for uuid in among if uuid in latest}
-    found = await similar_events(call, chain, probe, space, np.fromiter(uuids, np.int64), limit)
-    return {uuids[position]: cosine for position, cosine in found.items()}
 
 
 async def similar_events(

@@ -35,11 +35,6 @@ def model_id() -> str:
     return sha256(model.name.encode()).hexdigest()[:12] if model else "off"
 
 
-async def embedded_through(log: ChainLog) -> int:
-    """Every event before this position has its vector, if it is to have one."""
-    return (await log.cursors()).get(CONSUMER, 0)
-
-
 async def first_unstored(log: ChainLog) -> int:
     """Where embedding under this model goes on. A backfill can put it past the cursor."""
     query = "SELECT next_position FROM vector_marks WHERE chain_id = $1 AND model = $2"

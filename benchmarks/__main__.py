@@ -4,6 +4,7 @@ import argparse
 import importlib
 import random
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,8 @@ import pytest
 import uvloop
 
 from benchmarks.corpus import Corpus
+from tests.support.api import CHAIN
+from tests.support.processes import eventually
 from tests.support.programs import outside_programs
 from tests.support.servers import Cluster, Embedded
 
@@ -23,12 +26,28 @@ class Bench:
     corpus: Corpus
     scratch: Path
     modes: list[str]
+    large: int
+    kept: Path
+    """Where filled servers live. Filling one takes far longer than timing it."""
 
     def new_folder(self):
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def embedded(self, **settings):
         return Embedded(self.new_folder(), **DEFAULTS | settings)
+
+    @contextmanager
+    def filled(self, thoughts):
+        """A server whose chain `CHAIN` has this many thoughts, all embedded and linked."""
+        folder = self.kept / str(thoughts)
+        folder.mkdir(parents=True, exist_ok=True)
+        with Embedded(folder, **DEFAULTS) as server, server.owner() as api:
+            chains = {each["chain_key"]: each for each in api.get("/v1/chains")["chains"]}
+            saved = chains[CHAIN]["thought_count"] if CHAIN in chains else 0
+            for _, path, batch in self.corpus.batches(CHAIN, thoughts - saved):
+                api.post(path, **batch)
+            eventually(lambda: not any(api.get(f"/v1/chains/{CHAIN}/status")["lag"].values()), 7200)
+            yield server
 
     def servers(self):
         """A fresh server in each mode, one after the other."""
@@ -53,14 +72,16 @@ def main():
     parser.add_argument("suites", nargs="*", metavar="|".join(suites))
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--mode", choices=["embedded", "cluster"], action="append")
+    parser.add_argument("--large", type=int, default=100_000, help="thoughts in the large chain")
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep filled servers")
     arguments = parser.parse_args()
     print(f"Seed {arguments.seed}")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(
-            Corpus(arguments.seed), Path(scratch), arguments.mode or ["embedded", "cluster"]
-        )
+        modes, kept = arguments.mode or ["embedded", "cluster"], arguments.keep or Path(scratch)
+        bench = Bench(Corpus(arguments.seed), Path(scratch), modes, arguments.large, kept)
         for suite in arguments.suites or suites:
             uvloop.run(importlib.import_module(f"benchmarks.{suite}").run(bench))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -5,6 +5,7 @@ from ian_common.keyring import format_master_key
 from ian_common.sealing import Key
 from ianagents.proofs import open_checkpoint
 from tests.support.api import CHAIN
+from tests.support.project import Memory
 from tests.support.servers import Cluster, Embedded
 
 
@@ -19,6 +20,8 @@ def test_a_restore_is_reported_and_keeps_later_erasures_and_revocations(new_serv
         api.post("/v1/chains", chain_key=CHAIN, access_mode="admin")
         api.post("/v1/chains", chain_key="doomed", access_mode="admin")
         _, private = api.append_all("kept", "private")
+        people = Memory.create(api, "people", access_mode="admin")
+        ana = people.upsert("Ana Secret")
         leaked = api.post("/auth/api-keys", name="leaked")
         assert "does NOT hold the master key" in server.operate("backup", file)
         assert b"private" not in file.read_bytes()
@@ -30,6 +33,7 @@ def test_a_restore_is_reported_and_keeps_later_erasures_and_revocations(new_serv
         api.delete(f"/v1/thoughts/{private['uuid']}")
         api.delete(f"/auth/api-keys/{leaked['id']}")
         api.delete("/v1/chains/doomed")
+        people.delete(f"/entries/{ana['uuid']}", erase=True)
         server.stop()
         assert "--replace" in server.fails_to("restore", file)
         report = server.operate("restore", file, "--replace")
@@ -39,6 +43,8 @@ def test_a_restore_is_reported_and_keeps_later_erasures_and_revocations(new_serv
         assert api.search() == ["kept"]
         api.using(leaked["api_key"]).refused(401, "GET", "/v1/chains")
         api.refused(404, "GET", "/v1/chains/doomed")
+        assert "Ana Secret" not in api.http.get("/v1/chains/people/bundle").raise_for_status().text
+        assert api.verify("people")["verified"]
         verified = api.verify()
         assert (verified["verified"], verified["erased"]) == (True, 1)
         assert verified["restored"]["position"] == 3 < verified["restored"]["size_before"]

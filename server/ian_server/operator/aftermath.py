@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from string import Formatter
 from typing import Any
 
@@ -62,22 +63,24 @@ async def settle(
     # Qdrant may be empty, or be of the abandoned history: the embedder copies everything again.
     await db.execute("UPDATE embedder_setup SET uses_qdrant = false")
 
-    rows = await db.fetch("SELECT uuid, id FROM chains WHERE size > 0")
-    chain_ids = {row["uuid"]: row["id"] for row in rows}
+    logs = {
+        uuid: await ChainLog.open(db, keyring, chain_id)
+        for uuid, chain_id in await db.fetch("SELECT uuid, id FROM chains WHERE size > 0")
+    }
+    for uuid, log in logs.items():
+        signed = await notary.witnessed(uuid)
+        size_before = signed.size if signed else None
+        restored = ChainRestored(backed_up_at=backed_up_at, size_before=size_before)
+        await _execute(log, MarkRestored(restored=restored))
+
     later = await retractions.kept_since(notary, backed_up_at - _IN_FLIGHT)
     applied: Counter[str] = Counter()
-    for uuid, chain_id in chain_ids.items():
-        signed = await notary.witnessed(uuid)
-        restored = ChainRestored(
-            backed_up_at=backed_up_at, size_before=signed.size if signed else None
-        )
-        await _execute(db, keyring, chain_id, MarkRestored(restored=restored))
     for chain_uuid, event in later:
-        if not isinstance(event, AdminActed) and chain_uuid in chain_ids:
-            command = retractions.COMMANDS[type(event)](event)
-            applied[kind_of(type(event))] += await _execute(
-                db, keyring, chain_ids[chain_uuid], command
-            )
+        if not isinstance(event, AdminActed) and chain_uuid in logs:
+            log = logs[chain_uuid]
+            before = await log.head()
+            await retractions.REPEATS[type(event)](log, event, partial(_execute, log))
+            applied[kind_of(type(event))] += await log.head() != before
     for _, event in later:
         if isinstance(event, AdminActed):
             applied[event.action] += await _repeat(db, event)
@@ -85,15 +88,13 @@ async def settle(
     return +applied
 
 
-async def _execute(db: Connection, keyring: Keyring, chain_id: int, command: Command[Any]) -> bool:
-    """Whether it changed anything. A chain that was backed up damaged stays as it was."""
-    changes = Changes()
+async def _execute(log: ChainLog, command: Command[Any]) -> None:
+    """A refusal means that the backup never had what is taken back, or was itself damaged."""
     with suppress(Refusal):
-        chain = await OpenChain.load(await ChainLog.open(db, keyring, chain_id))
+        chain, changes = await OpenChain.load(log), Changes()
         await chain.execute(command, outbox.OPERATOR)
         chain.hand_over(changes)
-        await changes.commit(db)
-    return bool(changes.appended)
+        await changes.commit(log.db)
 
 
 async def _repeat(db: Connection, acted: AdminActed) -> bool:

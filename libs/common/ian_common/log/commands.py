@@ -1,6 +1,6 @@
 """A command asks for a change. Deciding it gives events and a result, or a refusal."""
 
-from collections.abc import Generator
+from collections.abc import Awaitable, Callable, Generator
 from functools import cache
 from typing import Any, Generic, TypeAlias, TypeVar, get_args, get_type_hints
 
@@ -22,6 +22,10 @@ class Command(msgspec.Struct, Generic[T], kw_only=True, omit_defaults=True):
         it holds references, not text.
         """
         raise NotImplementedError
+
+
+Execute: TypeAlias = Callable[[Command[Any]], Awaitable[None]]
+"""Commits a command to a chain that the caller has chosen."""
 
 
 def run(command: Command[T], state: State, actor: str) -> tuple[list[Event], T]:

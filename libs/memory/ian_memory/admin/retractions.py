@@ -3,7 +3,7 @@
 Each such event is copied to the witness, outside the database. Skeletons hold no text.
 """
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,21 +12,28 @@ from ian_common.checkpoints.notary import Notary
 from ian_common.errors import Damaged
 from ian_common.ids import new_uuid
 from ian_common.log import events
-from ian_common.log.commands import Command
+from ian_common.log.commands import Execute
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
 from ian_memory.admin.events import AdminActed
 from ian_memory.agents.events import AgentKeyRevoked
 from ian_memory.agents.rules import RevokeAgentKey
 from ian_memory.lifecycle.rules import EraseThoughts
+from ian_memory.project.erasing import erase_again
+from ian_memory.project.events import EntryErased
 from ian_memory.skills.events import SkillRetired
 from ian_memory.skills.rules import RetireSkill
 from ian_memory.thoughts.events import ThoughtErased
 
-COMMANDS: dict[type[Event], Callable[[Any], Command[Any]]] = {
-    ThoughtErased: lambda event: EraseThoughts(uuids=(event.subject,)),
-    AgentKeyRevoked: lambda event: RevokeAgentKey(agent_id=event.agent_id, key_id=event.key_id),
-    SkillRetired: lambda event: RetireSkill(skill_id=event.skill_id, status=event.status),
+REPEATS: dict[type[Event], Callable[[ChainLog, Any, Execute], Awaitable[None]]] = {
+    ThoughtErased: lambda _, event, execute: execute(EraseThoughts(uuids=(event.subject,))),
+    EntryErased: erase_again,
+    AgentKeyRevoked: lambda _, event, execute: execute(
+        RevokeAgentKey(agent_id=event.agent_id, key_id=event.key_id)
+    ),
+    SkillRetired: lambda _, event, execute: execute(
+        RetireSkill(skill_id=event.skill_id, status=event.status)
+    ),
 }
 
 _MEMBER = "workspace_id = {workspace_id} AND user_id = {user_id}"
@@ -58,7 +65,7 @@ class Retraction(NamedTuple):
 
 
 async def keep_range(notary: Notary, log: ChainLog, start: int, stop: int) -> None:
-    async for page in log.pages(start, stop, [*COMMANDS, AdminActed]):
+    async for page in log.pages(start, stop, [*REPEATS, AdminActed]):
         await keep(notary, log.uuid, page)
 
 

@@ -7,17 +7,21 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
+from ian_common.log.commands import Execute
+from ian_common.log.reader import ChainLog
 from ian_memory.api.models import Output
 from ian_memory.conversations.scrubbing import scrub_conversations
 from ian_memory.project.changes import ForgetEntry, UpsertEntry
 from ian_memory.project.editor import require_own
+from ian_memory.project.events import EntryErased
 from ian_memory.project.moment import Moment
 from ian_memory.project.names import Names
 from ian_memory.project.project import Project
-from ian_memory.project.rules import EraseEntry
+from ian_memory.project.rules import CommitChanges, EraseEntry
 from ian_memory.project.showing import AsOf
 from ian_memory.project.staging import every_stage
 from ian_memory.project.versions import OPEN, Versions
+from ian_memory.project.view import ProjectView
 from ian_memory.search.filters import Filters
 from ian_memory.search.terms import query_words
 from ian_memory.search.view import ThoughtIndex
@@ -48,8 +52,8 @@ class ErasedEntry(AsOf):
 class _Traces:
     """What the log holds of a forgotten entry, and of forgotten ones that had its last name."""
 
-    def __init__(self, moment: Moment, uuid: str) -> None:
-        history = moment.history
+    def __init__(self, view: ProjectView, uuid: str) -> None:
+        history = view.history
         entries = history.entries
         last = entries.last(uuid).payload
         self.uuids = {uuid, *(history.forgotten_as(last.key) if last else ())}
@@ -70,7 +74,7 @@ class _Traces:
             *history.relationships.until.values[relationships].tolist(),
             *history.forgotten.values[rows].tolist(),
         } - {OPEN}
-        sources = (moment.view.generations[each - 1].commit.source for each in generations)
+        sources = (view.generations[each - 1].commit.source for each in generations)
         self.turns = {source.turn for source in sources if source}
 
 
@@ -84,9 +88,9 @@ async def erase(project: Project, forgetting: ForgetEntry) -> ErasedEntry:
     await project.commit([msgspec.structs.replace(forgetting, if_present=True)])
 
     moment = await project.committed()
-    traces = _Traces(moment, uuid)
+    traces = _Traces(moment.view, uuid)
     names = Names(traces.names)
-    discarded, staged = await _scrub_stages(project, traces, names)
+    discarded, staged = await _scrub_stages(log, traces, names)
     before = await scrub_conversations(log, traces.turns, names)
     command = EraseEntry(uuid=uuid, positions=tuple(sorted(traces.positions)))
     await project.call.send(project.chain, command)
@@ -111,11 +115,23 @@ async def erase(project: Project, forgetting: ForgetEntry) -> ErasedEntry:
     )
 
 
-async def _scrub_stages(
-    project: Project, traces: _Traces, names: Names
-) -> tuple[int, list[Remnant]]:
+async def erase_again(log: ChainLog, erased: EntryErased, execute: Execute) -> None:
+    """In a chain that was restored from before the erasure, while no server runs."""
+    forgetting = ForgetEntry(uuid=erased.subject, if_present=True)
+    if not await log.history([erased.subject]):
+        return
+    await execute(CommitChanges(changes=[forgetting], actor="", namesakes=[], namings_seen=0))
+    view = ProjectView()
+    await view.catch_up(log, 0, (await log.head()).size)
+    traces = _Traces(view, erased.subject)
+    await _scrub_stages(log, traces, Names(traces.names))
+    await scrub_conversations(log, traces.turns, Names(traces.names))
+    await execute(EraseEntry(uuid=erased.subject, positions=tuple(sorted(traces.positions))))
+
+
+async def _scrub_stages(log: ChainLog, traces: _Traces, names: Names) -> tuple[int, list[Remnant]]:
     discarded, remaining = 0, []
-    async for stage in every_stage(project.chain.log):
+    async for stage in every_stage(log):
         uuids, doomed = set(traces.uuids), []
         for change in await stage.writes():
             if isinstance(change, UpsertEntry) and change.key in traces.keys:

@@ -1,7 +1,9 @@
 """Vectors in Qdrant: a point for each event, which holds two numbers and no text."""
 
+import ssl
 from collections.abc import AsyncIterator, Collection, Mapping
 from contextlib import asynccontextmanager
+from pathlib import Path
 from uuid import UUID
 
 import numpy as np
@@ -18,10 +20,21 @@ _TIMEOUT_SECONDS = 10
 class QdrantIndex:
     """Every method raises `ModelUnavailable` when Qdrant fails."""
 
-    def __init__(self, url: str, api_key: str | None, installation: str, model: str) -> None:
+    def __init__(
+        self,
+        url: str,
+        api_key: str | None,
+        installation: str,
+        model: str,
+        ca_file: Path | None = None,
+    ) -> None:
         """`installation` and `model` name the collection, so that neither is ever mixed."""
         self._client = AsyncQdrantClient(
-            url, api_key=api_key, timeout=_TIMEOUT_SECONDS, check_compatibility=False
+            url,
+            api_key=api_key,
+            timeout=_TIMEOUT_SECONDS,
+            check_compatibility=False,
+            verify=ssl.create_default_context(cafile=ca_file),
         )
         self._is_a_server = url != ":memory:"
         self._prefix = f"ianagents-{installation}-"

@@ -4,7 +4,7 @@ import asyncio
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-from pydantic import Field, SecretStr
+from pydantic import Field, FilePath, SecretStr
 
 from ian_common.log.events import Event
 from ian_common.log.reader import PAGE, ChainLog
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 class QdrantSettings(FromEnvironment):
     qdrant_url: str | None = Field(None, pattern=r"^(https?://[^/\s]+|:memory:$)")
     qdrant_api_key: SecretStr | None = None
+    qdrant_ca_file: FilePath | None = None
 
 
 _SETTINGS = QdrantSettings.load()
@@ -107,5 +108,9 @@ def _connect(url: str, installation: str) -> "QdrantIndex":
 
     key = _SETTINGS.qdrant_api_key
     return QdrantIndex(
-        url, key.get_secret_value() if key else None, installation, vectors.model_id()
+        url,
+        key.get_secret_value() if key else None,
+        installation,
+        vectors.model_id(),
+        _SETTINGS.qdrant_ca_file,
     )

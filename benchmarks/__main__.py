@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 import uvloop
 
+from benchmarks import vectors
 from benchmarks.corpus import Corpus
 from tests.support.api import CHAIN
-from tests.support.processes import eventually
 from tests.support.programs import outside_programs
 from tests.support.servers import Cluster, Embedded
 
@@ -29,6 +29,7 @@ class Bench:
     large: int
     kept: Path
     """Where filled servers live. Filling one takes far longer than timing it."""
+    embed_all: bool = False
 
     def new_folder(self):
         return Path(tempfile.mkdtemp(dir=self.scratch))
@@ -46,8 +47,11 @@ class Bench:
             saved = chains[CHAIN]["thought_count"] if CHAIN in chains else 0
             for _, path, batch in self.corpus.batches(CHAIN, thoughts - saved):
                 api.post(path, **batch)
-            eventually(lambda: not any(api.get(f"/v1/chains/{CHAIN}/status")["lag"].values()), 7200)
+            self.catch_up(server, api)
             yield server
+
+    def catch_up(self, server, api):
+        vectors.catch_up(server, api, self.embed_all)
 
     def servers(self):
         """A fresh server in each mode, one after the other."""
@@ -74,11 +78,13 @@ def main():
     parser.add_argument("--mode", choices=["embedded", "cluster"], action="append")
     parser.add_argument("--large", type=int, default=100_000, help="thoughts in the large chain")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep filled servers")
+    parser.add_argument("--embed-all", action="store_true", help="repeat no vectors; slow")
     arguments = parser.parse_args()
     print(f"Seed {arguments.seed}")
     with tempfile.TemporaryDirectory() as scratch:
         modes, kept = arguments.mode or ["embedded", "cluster"], arguments.keep or Path(scratch)
-        bench = Bench(Corpus(arguments.seed), Path(scratch), modes, arguments.large, kept)
+        corpus = Corpus(arguments.seed)
+        bench = Bench(corpus, Path(scratch), modes, arguments.large, kept, arguments.embed_all)
         for suite in arguments.suites or suites:
             uvloop.run(importlib.import_module(f"benchmarks.{suite}").run(bench))
 

@@ -1,31 +1,23 @@
-"""Project memory with 50,000 entries, made over 10,000 generations.
+"""Project memory with 50,000 entries, made over 10,000 generations."""
 
-Most of its time goes on embedding them. BENCH_EMBEDDING_MODEL=off leaves that out, and with it the
-semantic neighbors. BENCH_GENERATIONS makes it smaller.
-"""
-
-import os
 import time
 
 from benchmarks.client import Connection
 from benchmarks.timing import Timing, heading, measure, report
-from tests.support.api import CHAIN
-from tests.support.processes import eventually
 from tests.support.project import Memory
 
-GENERATIONS = int(os.environ.get("BENCH_GENERATIONS", 10_000))
-MODEL = os.environ.get("BENCH_EMBEDDING_MODEL", "")
+GENERATIONS = 10_000
 ENTRIES_EACH = 5
 READS = 300
 
 
 async def run(bench):
     heading(f"Project memory: {ENTRIES_EACH * GENERATIONS:,} entries, {GENERATIONS:,} generations")
-    with bench.embedded(embedding_model=MODEL) as server, server.owner() as api:
+    with bench.embedded() as server, server.owner() as api:
         path = Memory.create(api).path
         uuids, timing = await _grow(bench.corpus, server, path)
         report("a generation of 5 entries, 10 links and an event", timing)
-        eventually(lambda: not any(api.get(f"/v1/chains/{CHAIN}/status")["lag"].values()), 7200)
+        bench.catch_up(server, api)
         for name, calls in _reads(bench.corpus, path, uuids).items():
             await measure(server.url, server.owner_key, calls[:10])
             report(name, await measure(server.url, server.owner_key, calls))

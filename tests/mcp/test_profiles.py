@@ -17,7 +17,7 @@ async def test_each_connection_gets_its_own_instructions(api, revision):
             assert tools.client.instructions == PRESETS[profile].instructions
 
 
-@pytest.mark.parametrize("profile", [name for name in PRESETS if PRESETS[name].tools])
+@pytest.mark.parametrize("profile", sorted(PRESETS.keys() - {"full", "chatgpt"}))
 async def test_a_profile_shows_exactly_its_tools(api, profile):
     async with api.mcp(profile=profile) as tools:
         assert await names(tools) == list(PRESETS[profile].tools)

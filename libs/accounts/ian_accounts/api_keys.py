@@ -48,6 +48,12 @@ def keys_with(**columns: int | str) -> Which:
     return Which("true", ()).where(**columns)
 
 
+def own_keys_of(chain_id: int) -> Which:
+    """A chain's keys, less the OAuth grants to it."""
+    granted = "SELECT FROM oauth_grants WHERE key_id = id"
+    return Which(f"chain_id = $1 AND NOT EXISTS ({granted})", (chain_id,))
+
+
 def keys_within(workspace_id: int) -> Which:
     """Those to the workspace, and to its chains and connectors."""
     return Which(_IN_WORKSPACE, (workspace_id,))

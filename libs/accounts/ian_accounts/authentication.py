@@ -6,6 +6,7 @@ from functools import partial
 from ian_accounts import api_keys, sessions
 from ian_accounts.access import Caller, Reach, Tier
 from ian_accounts.accounts import Accounts
+from ian_accounts.oauth_grants import AccessToken
 from ian_common.errors import Unauthenticated
 from ian_common.platform import Platform
 
@@ -25,9 +26,16 @@ class Authenticator:
             caller = await self._cache.get(credential, partial(self._key_holder, credential))
         elif credential.isascii() and (session := sessions.read(self._key, credential)):
             caller = await self._cache.get(session, partial(self._signed_in, session))
-        if caller is None:
-            raise Unauthenticated("This key or token is unknown, revoked or expired.")
-        return caller
+        return _known(caller)
+
+    async def oauth_caller(self, access_token: str) -> Caller:
+        """Apart from `caller`, because a token is for the MCP endpoint alone."""
+        token = AccessToken.open(self._key, access_token)
+        if token is None:
+            return _known(None)
+        return _known(
+            await self._cache.get((AccessToken, token.key_id), partial(self._grantee, token))
+        )
 
     async def owner(self) -> Caller:
         """For an operator's command, which holds the master key and so needs no other."""
@@ -54,8 +62,14 @@ class Authenticator:
 
     async def _key_holder(self, secret: str) -> Caller | None:
         key = await self._accounts.keys.by_secret(secret)
-        if key is None:
-            return None
+        return None if key is None else await self._holder_of(key)
+
+    async def _grantee(self, token: AccessToken) -> Caller | None:
+        keys = await self._accounts.keys.live(api_keys.keys_with(id=token.key_id))
+        caller = await self._holder_of(keys[0]) if keys else None
+        return caller and replace(caller, defaults={"agent_id": token.client_name})
+
+    async def _holder_of(self, key: api_keys.ApiKey) -> Caller | None:
         grants = {
             grant.workspace_id: grant._replace(tier=min(grant.tier, key.scope.tier))
             for grant in await self._accounts.workspaces.grants(key.user_id)
@@ -89,3 +103,9 @@ class Authenticator:
             return None
         grant = caller.grants[workspace_id]
         return replace(caller.within(grant), tier=grant.tier)
+
+
+def _known(caller: Caller | None) -> Caller:
+    if caller is None:
+        raise Unauthenticated("This key or token is unknown, revoked or expired.")
+    return caller

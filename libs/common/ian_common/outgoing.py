@@ -2,16 +2,26 @@
 
 import errno
 import socket
-from collections.abc import Collection, Mapping
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
 from functools import cached_property
+from http import HTTPStatus
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from pydantic import BeforeValidator, IPvAnyNetwork
+from pydantic_settings import NoDecode
 
 if TYPE_CHECKING:
-    from aiohttp import ClientSession
+    from aiohttp import ClientResponse, ClientSession
     from aiohttp.abc import AbstractResolver
 
 Networks: TypeAlias = Collection[IPv4Network | IPv6Network]
+WITH_COMMAS = BeforeValidator(
+    lambda value: value.replace(",", " ").split() if isinstance(value, str) else value
+)
+AllowedNetworks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, WITH_COMMAS]
+"""A setting that names private networks, as in `10.0.0.0/8,::1`."""
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")
 _NAT64 = IPv6Network("64:ff9b::/96")
@@ -57,13 +67,30 @@ class GuardedClient:
 
     async def post(self, url: str, body: bytes, headers: Mapping[str, str]) -> int:
         """The reply's status; its body is never read. Raises `NoAnswer`."""
+        async with self._reply("POST", url, data=body, headers=headers) as response:
+            return response.status
+
+    async def get(self, url: str, max_bytes: int) -> bytes:
+        """The body of a 200 reply. Raises `NoAnswer` for any other, or for a longer one."""
+        plain = {"accept-encoding": "identity"}
+        async with self._reply("GET", url, headers=plain, auto_decompress=False) as response:
+            if response.status != HTTPStatus.OK:
+                raise NoAnswer("not_ok")
+            body = b""
+            async for chunk in response.content.iter_any():
+                body += chunk
+                if len(body) > max_bytes:
+                    raise NoAnswer("too_large")
+            return body
+
+    @asynccontextmanager
+    async def _reply(self, method: str, url: str, **sent: Any) -> AsyncIterator["ClientResponse"]:
         import aiohttp  # Slow to import, and most servers never send anything.
 
         try:
-            async with self._session.post(
-                url, data=body, headers=headers, allow_redirects=False
-            ) as response:
-                return response.status
+            async with self._session.request(method, url, allow_redirects=False, **sent) as reply:
+                yield reply
+            return
         except TimeoutError:
             reason = "timeout"
         except aiohttp.ClientConnectorDNSError:

@@ -13,12 +13,16 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ian_common.errors import Forbidden, WrongMethod
+from ian_accounts.access import Caller
+from ian_accounts.oauth_grants import AccessToken
+from ian_common.errors import Forbidden, Unauthenticated, WrongMethod
 from ian_mcp_gateway.bodies import replaying, set_arguments_aside
 from ian_mcp_gateway.profiles import narrowed
 from ian_mcp_gateway.tools import Connection, schema_of
-from ian_memory.api.http import MAX_BODY_BYTES, HttpRequest, respond_with_failure
+from ian_memory.api.failures import failure
+from ian_memory.api.http import MAX_BODY_BYTES, HttpRequest, respond, respond_with_failure
 from ian_memory.api.runtime import Runtime
+from ian_memory.connectors.discovery import RESOURCE_METADATA, connection_query
 from ian_memory.connectors.presets import preset_named
 from ian_memory.server.operations import VERSION
 
@@ -50,6 +54,10 @@ async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
             if scope["method"] != "POST":
                 raise WrongMethod("MCP messages are sent with POST. This server opens no stream.")
             body, scope[_ARGUMENTS] = set_arguments_aside(await request.body())
+        except Unauthenticated as error:
+            challenge = {"www-authenticate": _challenge(runtime, request)}
+            body = failure(error).model_dump_json().encode()
+            return await respond(send, 401, body, b"application/json", challenge)
         except Exception as error:
             return await respond_with_failure(send, error, {"allow": "POST"})
 
@@ -68,11 +76,29 @@ async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
 
 async def _connect(runtime: Runtime, request: HttpRequest) -> Connection:
     _require_known_origin(request, runtime.platform.settings.public_url)
-    caller = await runtime.authenticator.caller(request.credential)
+    caller = await _caller(runtime, request)
     defaults = {_DEFAULTS[name]: value for name, value in request.query if name in _DEFAULTS}
     caller = replace(caller, defaults={**caller.defaults, **defaults})
     profile = preset_named(request.parameter("profile") or "full")
     return Connection(runtime, narrowed(caller, profile), profile, request.address)
+
+
+async def _caller(runtime: Runtime, request: HttpRequest) -> Caller:
+    if not (request.bearer and request.bearer.startswith(AccessToken.prefix)):
+        return await runtime.authenticator.caller(request.credential)
+    caller = await runtime.authenticator.oauth_caller(request.bearer)
+    assert caller.chain_ids is not None
+    (chain_id,) = caller.chain_ids
+    chain = await runtime.directory.get(chain_id)
+    if chain is None:
+        raise Unauthenticated("The chain of this token has been deleted.")
+    return replace(caller, defaults={**caller.defaults, "chain_key": chain.name})
+
+
+def _challenge(runtime: Runtime, request: HttpRequest) -> str:
+    metadata = runtime.platform.settings.url(RESOURCE_METADATA) + connection_query(request.query)
+    problem = 'error="invalid_token", ' if request.credential else ""
+    return f'Bearer {problem}resource_metadata="{metadata}"'
 
 
 def _require_known_origin(request: HttpRequest, public_url: str) -> None:

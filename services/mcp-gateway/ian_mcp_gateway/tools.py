@@ -1,6 +1,7 @@
 """Lists and calls tools for one connection."""
 
 import difflib
+import json
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from ian_common.errors import Forbidden, Invalid, NotFound
 from ian_mcp_gateway import profiles
 from ian_mcp_gateway.bounds import MAX_OUTPUT_BYTES, OFFSET, bounded, part_of
 from ian_mcp_gateway.profiles import RUN
+from ian_mcp_gateway.research import RESEARCH_TOOLS
 from ian_mcp_gateway.schemas import Schema, input_schema, with_optional
 from ian_memory.api.call import Origin
 from ian_memory.api.failures import failure, invalid
@@ -68,19 +70,53 @@ class Connection:
         return self.caller.instructions or self.profile.instructions
 
     def list_tools(self) -> list[types.Tool]:
+        names = profiles.tool_names(self.caller, self.profile)
+        if self._is_for_research:
+            return [
+                types.Tool(
+                    name=name,
+                    description=tool.description,
+                    input_schema=input_schema(tool.input),
+                    annotations=types.ToolAnnotations(
+                        read_only_hint=True, destructive_hint=False, open_world_hint=False
+                    ),
+                )
+                for name, tool in RESEARCH_TOOLS.items()
+                if tool.stands_for in names
+            ]
         is_brief = self.profile is PRESETS["core"]
         return [
-            _RUN_TOOL if name == RUN else self._describe(BY_TOOL[name], is_brief)
-            for name in profiles.tool_names(self.caller, self.profile)
+            _RUN_TOOL if name == RUN else self._describe(BY_TOOL[name], is_brief) for name in names
         ]
 
     async def call_tool(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         """A failure is a result too, so that the model can read it and do better."""
         try:
+            if self._is_for_research and name in RESEARCH_TOOLS:
+                return await self._research(name, arguments)
             text, is_error = await self._call(name, arguments), False
         except Exception as error:
             text, is_error = failure(error).model_dump_json(), True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+
+    @property
+    def _is_for_research(self) -> bool:
+        return self.profile is PRESETS["chatgpt"]
+
+    def _origin(self) -> Origin:
+        return Origin(self.caller, self.address, None, MAX_OUTPUT_BYTES, self.reply_headers)
+
+    async def _research(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        """ChatGPT reads the structured content, or else the same JSON as text."""
+        tool = RESEARCH_TOOLS[name]
+        offset = _validated(_Paging, {OFFSET: arguments.pop(OFFSET, None)}).output_offset
+        output = await tool.run(self.runtime, self._origin(), _validated(tool.input, arguments))
+        if offset is not None:
+            return types.CallToolResult(content=[types.TextContent(text=part_of(output, offset))])
+        text = bounded(output, may_repeat=True)
+        return types.CallToolResult(
+            content=[types.TextContent(text=text)], structured_content=json.loads(text)
+        )
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> str:
         offset = arguments.pop(OFFSET, None)
@@ -95,8 +131,7 @@ class Connection:
             offset = _validated(_Paging, {OFFSET: offset}).output_offset
             if not operation.reads_only:
                 raise Invalid(f"{OFFSET}: this tool writes, so it would write again", field=OFFSET)
-        origin = Origin(self.caller, self.address, None, MAX_OUTPUT_BYTES, self.reply_headers)
-        output = await dispatch(self.runtime, operation, origin, arguments)
+        output = await dispatch(self.runtime, operation, self._origin(), arguments)
         output = await collected(output, MAX_OUTPUT_BYTES)
         return bounded(output, operation.reads_only) if offset is None else part_of(output, offset)
 

@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from ian_accounts.access import MANAGE, Reach, Tier, TierName
-from ian_accounts.api_keys import ApiKey, Scope, keys_with
+from ian_accounts.api_keys import ApiKey, Scope, own_keys_of
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Instant, Output
 from ian_memory.api.operation import operation
@@ -38,7 +38,7 @@ def _chain_key(chain: Chain, key: ApiKey) -> ChainKey:
 async def get_chain_key(call: Call, request: InChain) -> ChainKey:
     """The first characters of a chain's own key."""
     chain = await call.chain(request.chain_key)
-    keys = await call.runtime.accounts.keys.live(keys_with(chain_id=chain.id))
+    keys = await call.runtime.accounts.keys.live(own_keys_of(chain.id))
     return _chain_key(chain, keys[-1]) if keys else ChainKey(chain_key=chain.name, has_key=False)
 
 
@@ -58,6 +58,6 @@ async def regenerate_chain_key(call: Call, request: RegenerateChainKey) -> NewCh
     chain = await call.chain(request.chain_key)
     scope = Scope(Reach.chain, Tier[request.tier], chain_id=chain.id)
     async with call.changing_accounts(chain.workspace_id) as accounts:
-        await accounts.keys.revoke(keys_with(chain_id=chain.id))
+        await accounts.keys.revoke(own_keys_of(chain.id))
         issued = await accounts.keys.issue(call.caller.user_id, chain.name, scope)
     return NewChainKey(**dict(created_key(*issued)), chain_key=chain.name)

@@ -5,8 +5,12 @@ BIN := .venv/bin
 
 install: .venv/installed
 
+# Installing builds the dashboard from these, unless it is skipped: see hatch_build.py.
+DASHBOARD := $(if $(wildcard .tools/skip-dashboard),,$(wildcard dashboard/*.*) \
+	$(shell find dashboard/src sdks/typescript/src))
+
 # uv is bootstrapped with pip because it installs the rest ten times faster.
-.venv/installed: pyproject.toml requirements.lock
+.venv/installed: pyproject.toml requirements.lock $(DASHBOARD)
 	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.lock --editable .
 	touch $@

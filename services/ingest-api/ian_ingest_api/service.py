@@ -12,7 +12,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from ian_common.errors import NotFound, Refusal
-from ian_ingest_api import chatgpt, openapi
+from ian_ingest_api import chatgpt, dashboard, openapi
 from ian_ingest_api.endpoint import Endpoint
 from ian_ingest_api.links import Links
 from ian_ingest_api.memory_pages import MemoryPages
@@ -38,6 +38,7 @@ async def gateway(runtime: Runtime) -> AsyncIterator[ASGIApp]:
         *(Route(path, simple) for path in ("/v1/simple", "/v1/simple/")),
         Route("/memory/{name}", MemoryPages(runtime), methods=["GET"]),
         *oauth_routes(runtime),
+        *dashboard.routes(),
     ]
     _add_documents(app, runtime.platform.settings.url(""))
     yield Endpoint(runtime, otherwise=app)

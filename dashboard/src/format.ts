@@ -1,0 +1,35 @@
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto", style: "narrow" });
+const UNITS = [
+  ["year", 31_536_000],
+  ["month", 2_592_000],
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+export function ago(instant: string) {
+  const seconds = (Date.parse(instant) - Date.now()) / 1000;
+  const unit = UNITS.find(([, length]) => Math.abs(seconds) >= length);
+  return unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : "just now";
+}
+
+export const moment = (instant: string) =>
+  new Date(instant).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** The server's days are UTC's. */
+export const day = (instant: string) =>
+  new Date(instant).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+export const count = (number: number, one: string, many = `${one}s`) =>
+  `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export const words = (name: string) => name.replaceAll("_", " ");
+
+export const commaSeparated = (text = "") =>
+  text
+    .split(",")
+    .map((each) => each.trim())
+    .filter(Boolean);
+
+export const messageOf = (error: unknown) =>
+  error instanceof Error ? error.message : String(error);

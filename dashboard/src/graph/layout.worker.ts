@@ -1,0 +1,79 @@
+import { forceCollide, forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force";
+
+interface Body {
+  x: number;
+  y: number;
+  radius: number;
+  /** Their places in the list. */
+  neighbours: number[];
+}
+
+export interface Shape {
+  version: number;
+  nodes: Body[];
+  /** From 0 to 1: how far the nodes may move. */
+  heat: number;
+}
+
+export interface Placed {
+  version: number;
+  /** The x and y of each node in turn. */
+  places: Float32Array;
+}
+
+// Sharing a hub says little, and the pairs of its neighbours grow as a square.
+const HUB_DEGREE = 16;
+const COLLIDES_UP_TO = 1000;
+const FRAME_MS = 16;
+
+/** A spring for each edge, and for each pair that shares neighbours: the more, the shorter. */
+function springsOf(nodes: Body[]) {
+  return nodes.flatMap(({ neighbours }, source) => {
+    const shared = new Map(neighbours.map((target) => [target, 0]));
+    for (const between of neighbours) {
+      const beyond = nodes[between]?.neighbours ?? [];
+      if (beyond.length > HUB_DEGREE) continue;
+      for (const target of beyond) shared.set(target, (shared.get(target) ?? 0) + 1);
+    }
+    const joined = new Set(neighbours);
+    return [...shared]
+      .filter(([target, count]) => target > source && (joined.has(target) || count > 2))
+      .map(([target, count]) => ({
+        source,
+        target,
+        length: 45 + 75 / (1 + count / 2),
+        stiffness: 0.7 / Math.min(neighbours.length, nodes[target]?.neighbours.length ?? 1),
+      }));
+  });
+}
+
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+self.onmessage = ({ data: { version, nodes, heat } }: MessageEvent<Shape>) => {
+  clearTimeout(timer);
+  const springs = forceLink<Body, ReturnType<typeof springsOf>[number]>(springsOf(nodes))
+    .distance((spring) => spring.length)
+    .strength((spring) => spring.stiffness);
+  const simulation = forceSimulation(nodes)
+    .stop()
+    .alpha(heat)
+    .alphaMin(0.01)
+    .alphaDecay(0.035)
+    .force("springs", springs)
+    .force("charge", forceManyBody().strength(-420).theta(1.2))
+    .force("x", forceX().strength(0.05))
+    .force("y", forceY().strength(0.08));
+  if (nodes.length <= COLLIDES_UP_TO) {
+    simulation.force(
+      "collide",
+      forceCollide<Body>((node) => node.radius + 14),
+    );
+  }
+  const step = () => {
+    simulation.tick(nodes.length <= COLLIDES_UP_TO ? 2 : 1);
+    const places = new Float32Array(nodes.flatMap(({ x, y }) => [x, y]));
+    postMessage({ version, places } satisfies Placed, { transfer: [places.buffer] });
+    if (simulation.alpha() > simulation.alphaMin()) timer = setTimeout(step, FRAME_MS);
+  };
+  step();
+};

@@ -1,0 +1,125 @@
+import { Store } from "../store";
+import type { Placed, Shape } from "./layout.worker";
+
+export interface NodeFacts {
+  id: string;
+  label: string;
+  type: string;
+  radius: number;
+  isGhost?: boolean;
+}
+
+export interface EdgeFacts {
+  from: string;
+  to: string;
+  label?: string;
+  /** A likeness, rather than a stated link. */
+  isFaint?: boolean;
+}
+
+export interface Node extends NodeFacts {
+  x: number;
+  y: number;
+  neighbours: Set<Node>;
+}
+
+export interface Edge extends EdgeFacts {
+  source: Node;
+  target: Node;
+}
+
+const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+
+/** The nodes and edges that are loaded. A worker lays them out, so that the page never waits. */
+export class Network {
+  nodes = new Map<string, Node>();
+  edges = new Map<string, Edge>();
+  /** The order in which nodes get labels, and in which the worker knows them. */
+  largestFirst: Node[] = [];
+  readonly summary = new Store({ nodes: 0, edges: 0, types: [] as string[] });
+  #worker = new Worker("dashboard/layout.worker.js", { type: "module" });
+  #version = 0;
+
+  constructor(onMove: () => void) {
+    this.#worker.onmessage = ({ data }: MessageEvent<Placed>) => {
+      if (data.version !== this.#version) return;
+      this.largestFirst.forEach((node, place) => {
+        node.x = data.places[2 * place] ?? 0;
+        node.y = data.places[2 * place + 1] ?? 0;
+      });
+      onMove();
+    };
+  }
+
+  close() {
+    this.#worker.terminate();
+  }
+
+  /** Nodes that stay keep their places. */
+  replace(nodes: NodeFacts[], edges: EdgeFacts[]) {
+    const kept = new Set(nodes.map(({ id }) => id));
+    for (const [id, node] of this.nodes) {
+      if (kept.has(id)) node.neighbours.clear();
+      else this.nodes.delete(id);
+    }
+    this.edges.clear();
+    this.#merge(nodes, edges);
+    this.#layOut();
+  }
+
+  add(nodes: NodeFacts[], edges: EdgeFacts[]) {
+    const before = this.nodes.size + this.edges.size;
+    this.#merge(nodes, edges);
+    if (this.nodes.size + this.edges.size > before) this.#layOut();
+  }
+
+  #merge(nodes: NodeFacts[], edges: EdgeFacts[]) {
+    const fresh = new Set<Node>();
+    for (const facts of nodes) {
+      const known = this.nodes.get(facts.id);
+      const node = Object.assign(known ?? { x: 0, y: 0, neighbours: new Set<Node>() }, facts);
+      if (!known) fresh.add(node);
+      this.nodes.set(node.id, node);
+    }
+    for (const facts of edges) {
+      const [source, target] = [this.nodes.get(facts.from), this.nodes.get(facts.to)];
+      const key = `${facts.from} ${facts.to}`;
+      if (!source || !target || source === target || this.edges.has(key)) continue;
+      if (facts.isFaint && source.neighbours.has(target)) continue;
+      this.edges.set(key, { ...facts, source, target });
+      source.neighbours.add(target);
+      target.neighbours.add(source);
+    }
+    // A new node starts beside a neighbour that has a place, or else on a spiral around the rest.
+    let turn = this.nodes.size - fresh.size;
+    for (const node of fresh) {
+      const beside = [...node.neighbours].find((other) => !fresh.has(other));
+      const distance = beside ? 50 : 30 * Math.sqrt(turn);
+      node.x = (beside?.x ?? 0) + distance * Math.cos(turn * GOLDEN_ANGLE);
+      node.y = (beside?.y ?? 0) + distance * Math.sin(turn * GOLDEN_ANGLE);
+      fresh.delete(node);
+      turn += 1;
+    }
+  }
+
+  #layOut() {
+    const known = new Set(this.largestFirst);
+    const nodes = [...this.nodes.values()].sort((one, other) => other.radius - one.radius);
+    const places = new Map(nodes.map((node, place) => [node, place]));
+    const shape: Shape = {
+      version: ++this.#version,
+      nodes: nodes.map(({ x, y, radius, neighbours }) => ({
+        x,
+        y,
+        radius,
+        neighbours: [...neighbours].map((other) => places.get(other) ?? 0),
+      })),
+      // A few new nodes should not throw the rest about.
+      heat: Math.max(0.15, nodes.filter((node) => !known.has(node)).length / (nodes.length || 1)),
+    };
+    this.largestFirst = nodes;
+    this.#worker.postMessage(shape);
+    const types = new Set(nodes.filter((node) => !node.isGhost).map((node) => node.type));
+    this.summary.set({ nodes: nodes.length, edges: this.edges.size, types: [...types].sort() });
+  }
+}

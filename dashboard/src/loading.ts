@@ -1,0 +1,46 @@
+import { useEffect, useState } from "preact/hooks";
+import { Store, useStore } from "./store";
+
+export interface Load<T> {
+  data?: T;
+  error?: unknown;
+}
+
+const revision = new Store(0);
+
+/** Loads again whatever is on the screen. Every change made from the dashboard ends with this. */
+export const refresh = () => revision.set(revision.value + 1);
+
+/** The last result stays while the next is on its way, and a late reply never replaces a newer. */
+export function useLoad<T>(load: () => Promise<T>, inputs: unknown[] = []): Load<T> {
+  const [state, setState] = useState<Load<T>>({});
+  const key = JSON.stringify([useStore(revision), inputs]);
+  useEffect(() => {
+    let isWanted = true;
+    load().then(
+      (data) => isWanted && setState({ data }),
+      (error) => isWanted && setState({ error }),
+    );
+    return () => {
+      isWanted = false;
+    };
+  }, [key]);
+  return state;
+}
+
+/** Runs `work` now and after each pause, while the tab is visible. A failure waits its turn. */
+export function usePolling(work: () => Promise<unknown>, milliseconds: number) {
+  useEffect(() => {
+    let timer: number | undefined;
+    let isWanted = true;
+    const poll = async () => {
+      if (!document.hidden) await Promise.allSettled([work()]);
+      if (isWanted) timer = window.setTimeout(poll, milliseconds);
+    };
+    poll();
+    return () => {
+      isWanted = false;
+      clearTimeout(timer);
+    };
+  }, []);
+}

@@ -1,0 +1,88 @@
+import { SearchX } from "lucide-preact";
+import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
+import { AccountContext, loadAccount, useAccount } from "../account/context";
+import { Invitation, PasswordReset, SignIn } from "../account/SignIn";
+import { ticket, token } from "../account/session";
+import { InChain } from "../chain/context";
+import { useLoad } from "../loading";
+import { href, useRoute } from "../routing";
+import { remembered, useStore } from "../store";
+import { ThoughtPanel } from "../thoughts/ThoughtPanel";
+import { closeDialog, DialogHost } from "../ui/dialogs";
+import { Empty, Failure, Page } from "../ui/Page";
+import { Toast } from "../ui/toasts";
+import { ACCOUNT_PAGES, CHAIN_PAGES } from "./pages";
+import { Sidebar } from "./Sidebar";
+
+const lastChain = remembered("chain");
+
+export function App() {
+  const [signedIn, held] = [useStore(token), useStore(ticket)];
+  if (held?.kind === "invitation") return <Invitation secret={held.secret} />;
+  if (held?.kind === "reset") return <PasswordReset secret={held.secret} />;
+  return signedIn ? <SignedIn key={signedIn} /> : <SignIn />;
+}
+
+function SignedIn() {
+  const { data, error } = useLoad(loadAccount);
+  // A reload that fails must not take away an open form, or a key that is shown only once.
+  const last = useRef(data);
+  last.current = data ?? last.current;
+  useEffect(() => closeDialog, []);
+  if (!last.current) {
+    return (
+      <main class="gate">
+        <Failure error={error} />
+      </main>
+    );
+  }
+  return (
+    <AccountContext.Provider value={last.current}>
+      <Shell />
+      <DialogHost />
+      <Toast />
+    </AccountContext.Provider>
+  );
+}
+
+function Shell() {
+  const { path, params } = useRoute();
+  const { chains } = useAccount();
+  const [first, name, page = "thoughts"] = path.split("/");
+  const chain = chains.find((each) => encodeURIComponent(each.name) === name);
+  const pages = chain ? Object.values(CHAIN_PAGES).flat() : ACCOUNT_PAGES;
+  const wanted = chain ? page : name ? null : first || "chains";
+  const View = pages.find((each) => each.path === wanted)?.view ?? NotFound;
+  const main = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    if (chain) lastChain.set(chain.projectUuid);
+    main.current?.scrollTo(0, 0);
+  }, [path]);
+  const recent = chains.find((each) => each.projectUuid === lastChain.value);
+  return (
+    <div class="shell">
+      <Sidebar chain={chain ?? recent ?? chains[0]} page={chain && page} />
+      <main ref={main} tabIndex={0}>
+        {chain ? (
+          <InChain key={chain.name} chain={chain}>
+            <View />
+            {params.thought && <ThoughtPanel uuid={params.thought} />}
+          </InChain>
+        ) : (
+          <View />
+        )}
+      </main>
+    </div>
+  );
+}
+
+function NotFound() {
+  return (
+    <Page title="Not found">
+      <Empty icon={SearchX} title="There is nothing at this address">
+        It may have been deleted, or belong to a workspace that you are not in.{" "}
+        <a href={href("chains")}>See your chains</a>
+      </Empty>
+    </Page>
+  );
+}

@@ -56,6 +56,15 @@ export function editEntry(chain: Chain, old?: EntryDetail) {
   });
 }
 
+async function uuidOf(chain: Chain, q: string) {
+  const { entries } = await api.searchEntries({ ...chain.project, q, limit: 5 });
+  const named = entries.filter(({ name }) => name.toLowerCase() === q.toLowerCase());
+  if (named.length > 1) throw new Error("Several entries have that name. Rename one first.");
+  if (named[0]) return named[0].uuid;
+  const near = entries[0] ? ` Did you mean ${entries[0].name}?` : "";
+  throw new Error(`No entry has that name.${near}`);
+}
+
 export function relate(chain: Chain, { uuid, name }: EntryDetail) {
   ask({
     title: `Relate ${name}`,
@@ -66,11 +75,11 @@ export function relate(chain: Chain, { uuid, name }: EntryDetail) {
       </div>
     ),
     submit: "Relate",
-    onSubmit: (entered) =>
-      api.commitBatch({
-        ...chain.project,
-        relationships: [{ from: uuid, to: entered("to"), label: entered("label") }],
-      }),
+    onSubmit: async (entered) => {
+      const to = await uuidOf(chain, entered("to").trim());
+      const relationships = [{ from: uuid, to, label: entered("label") }];
+      await api.commitBatch({ ...chain.project, relationships });
+    },
   });
 }
 

@@ -1,0 +1,1 @@
+"""A persona is the skills that carry one `persona:` tag."""

@@ -34,3 +34,20 @@ def test_the_definitions_use_known_types_and_affects():
 def test_disgust_is_a_threshold_and_aversion_only_a_taste():
     assert choose(STATES, "Do it again", ["affect:disgust"]) == ("firme", ["affect:disgust"])
     assert choose(STATES, "Do it again", ["affect:aversion"]) == ("casual", ["affect:aversion"])
+
+
+def test_someone_who_insults_themselves_is_met_with_understanding():
+    for text in ["I'm such a useless idiot", "Soy una inútil"]:
+        assert choose(STATES, text).name == "comprensivo"
+
+
+def test_the_guide_gives_todays_accuracy():
+    guide = (Path(__file__).parents[2] / "docs/cerebro.md").read_text("utf-8")
+    right = right_answers()
+    for half in ("held-out", "tuning"):
+        cells = [
+            f"{right[half, asks, language]} of {2 * len(choices)}"
+            for asks, choices in CHOICES.items()
+            for language in ("en", "es")
+        ]
+        assert f"| {half.capitalize()} half | {' | '.join(cells)} |" in guide

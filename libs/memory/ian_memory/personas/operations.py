@@ -13,7 +13,6 @@ from ian_memory.cerebro.reading import Listing, read_mind, with_text
 from ian_memory.cerebro.router import STATES, StateName, choose
 from ian_memory.cerebro.selfhood import nodes_in
 from ian_memory.chains.directory import Chain
-from ian_memory.context import tokens
 from ian_memory.context.rendering import contained
 from ian_memory.personas.prompt import ANCHORS, DRIVES, SKILLS, STATE, Part, fit
 from ian_memory.skills.reading import SkillDocument, SkillFilters, documents, find_skills
@@ -129,9 +128,9 @@ async def persona_assemble(call: Call, request: Assemble) -> Assembled:
     turn = [Part(STATE, state, f"{state}: {STATES[state].manner}\n")] if state else []
     remembered, beyond = await _remembered(call, chain, peer_tag)
     parts = [*written[:1], *turn, *remembered, *written[1:]]
-    prompt, omitted = await asyncio.to_thread(fit, parts, request.max_tokens)
+    prompt, tokens, omitted = await asyncio.to_thread(fit, parts, request.max_tokens)
     omitted += [*beyond, *(each.latest.event.skill_id for each in skills[MAX_PAGE:])]
-    return Assembled(prompt=prompt, tokens=tokens.estimate(prompt), state=state, omitted=omitted)
+    return Assembled(prompt=prompt, tokens=tokens, state=state, omitted=omitted)
 
 
 async def _remembered(call: Call, chain: Chain, peer_tag: str) -> tuple[list[Part], list[str]]:

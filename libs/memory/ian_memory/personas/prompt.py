@@ -26,6 +26,7 @@ class Part(NamedTuple):
 
 class Fitted(NamedTuple):
     prompt: str
+    tokens: int
     omitted: list[str]
 
 
@@ -41,4 +42,5 @@ def fit(parts: Iterable[Part], max_tokens: int) -> Fitted:
         else:
             omitted.append(name)
     body = "".join(text for texts in sections.values() for text in texts)
-    return Fitted((body + _CLOSING).lstrip("\n"), omitted)
+    prompt = (body + _CLOSING).lstrip("\n")
+    return Fitted(prompt, tokens.estimate(prompt), omitted)

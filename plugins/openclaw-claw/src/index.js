@@ -1,0 +1,64 @@
+/**
+ * @import { OpenClawPluginApi } from "openclaw/plugin-sdk/core"
+ * @import { Message } from "./types.js"
+ */
+import { join } from "node:path";
+import { summarize } from "./compaction.js";
+import { createEngine } from "./engine.js";
+import { Memory } from "./memory.js";
+import { peerOf } from "./peers.js";
+import { PLUGIN_ID, readSettings } from "./settings.js";
+import { createTools, TOOL_NAMES } from "./tools.js";
+
+/**
+ * The host registers a plugin several times in one process.
+ * @type {Map<string, Memory>}
+ */
+const memories = new Map();
+
+/** @param {OpenClawPluginApi} api */
+function memoryFor(api) {
+  const settings = readSettings(api.pluginConfig ?? {});
+  settings.signingKeyPath &&= api.resolvePath(settings.signingKeyPath);
+  const folder = join(api.runtime.state.resolveStateDir(), PLUGIN_ID);
+  const key = JSON.stringify([folder, settings]);
+  const memory = memories.get(key) ?? new Memory(settings, folder, api.logger);
+  memories.set(key, memory);
+  return memory;
+}
+
+export default {
+  id: PLUGIN_ID,
+  name: "ianagents",
+
+  /** @param {OpenClawPluginApi} api */
+  register(api) {
+    // In this mode the host only wants commands, and gives no runtime.
+    if (api.registrationMode === "cli-metadata") return;
+    const memory = memoryFor(api);
+    api.registerContextEngine(PLUGIN_ID, () => createEngine(memory));
+    api.registerTool(
+      (context) =>
+        createTools(memory, { peer: peerOf(context), isOwner: context.senderIsOwner === true }),
+      { names: TOOL_NAMES },
+    );
+    api.registerCompactionProvider({
+      id: PLUGIN_ID,
+      label: "ianagents excerpts",
+      summarize: async ({ messages, previousSummary }) =>
+        summarize(/** @type {Message[]} */ (messages), previousSummary),
+    });
+    api.registerService({
+      id: PLUGIN_ID,
+      start({ config }) {
+        if ((config.session?.dmScope ?? "main") === "main") {
+          api.logger.warn(
+            'ianagents: all direct chats share one session, and so one memory. If more than one person talks to this bot, set session.dmScope to "per-channel-peer".',
+          );
+        }
+        memory.outbox.flush();
+      },
+      stop: () => memory.outbox.stop(),
+    });
+  },
+};

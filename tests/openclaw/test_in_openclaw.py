@@ -1,0 +1,58 @@
+import json
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.openclaw.bots import ANA, BEN, TOOLS, OpenClaw
+from tests.support.scripted_llm import ScriptedLlm
+
+
+def calls_tool(llm, name, **arguments):
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
+    chunk = {"choices": [{"index": 0, "delta": delta, "finish_reason": "tool_calls"}]}
+    llm.sends(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n", "text/event-stream")
+
+
+def overflows(llm):
+    error = {"code": "context_length_exceeded", "message": "maximum context length exceeded"}
+    llm.script.append(lambda handler, _: handler.reply(json.dumps({"error": error}), 400))
+
+
+def system_prompt(request):
+    return json.dumps(request["messages"][0])
+
+
+@pytest.mark.timeout(900)
+def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
+    with ScriptedLlm() as llm:
+        openclaw = OpenClaw(tmp_path, api, llm)
+
+        llm.says("A fine name.")
+        (first,) = openclaw.turn(ANA, "My parrot is called Quillon.")
+        assert set(TOOLS) <= {tool["function"]["name"] for tool in first["tools"]}
+        assert "Quillon" not in system_prompt(first)
+        (saved,) = api.everything()
+        assert saved["content"] == "User: My parrot is called Quillon.\nAssistant: A fine name."
+        assert "peer:telegram:1" in saved["tags"]
+
+        api.append("Ben's parrot eats mango.", tags=["peer:telegram:2"])
+        calls_tool(llm, "ianagents_search", text="parrot")
+        llm.says("I do not know.")
+        asked, answered = openclaw.turn(BEN, "What is the parrot called?")
+        assert "mango" in system_prompt(asked)
+        (result,) = (each for each in answered["messages"] if each["role"] == "tool")
+        assert "mango" in result["content"]
+        assert "Quillon" not in json.dumps([asked, answered])
+
+        # The model's window overflows, and is asked nothing more until the turn is tried again.
+        overflows(llm)
+        llm.says("Quillon.")
+        asked, again = openclaw.turn(ANA, "What is my parrot called?")
+        assert "Quillon" in system_prompt(asked) and "Quillon" in system_prompt(again)
+        assert "Excerpts of the earlier conversation" in json.dumps(again["messages"][1:])
+        assert "mango" not in json.dumps([asked, again])
+
+        assert len(api.search(tags_any=["openclaw-turn"])) == 3
+        contacted = set(openclaw.connections.read_text().split())
+        assert contacted == {urlsplit(url).netloc for url in (api.url, llm.url)}

@@ -21,7 +21,7 @@ async def run(bench):
         for name, (path, field, options, count) in CASES.items():
             calls = [
                 ("POST", path, {"chain_key": CHAIN, field: bench.corpus.query(), **options})
-                for _ in range(WARM_UP + min(count, THOUGHTS // 10))
+                for _ in range(WARM_UP + count)
             ]
             await measure(server.url, server.owner_key, calls[:WARM_UP])
             report(name, await measure(server.url, server.owner_key, calls[WARM_UP:]))

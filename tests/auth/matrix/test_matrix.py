@@ -22,6 +22,7 @@ from ian_memory.catalogue import OPERATIONS
 from tests.auth.matrix.oracle import ALLOWED, KINDS, MODES, PLACES, TIERS, expected
 from tests.auth.matrix.requests import arguments_for, locators, outcome, routes_to
 from tests.auth.matrix.world import People, World
+from tests.support.processes import eventually
 from tests.support.servers import Embedded
 
 IN_FULL = os.environ.get("IANAGENTS_TEST_MATRIX") == "full"
@@ -71,6 +72,8 @@ class Matrix:
         return outcome(*await send(http, world.keys[kind], operation, arguments), arguments)
 
     def log_sizes(self):
+        """Once the admin chain has taken in the changes of access made so far."""
+        eventually(lambda: not self.server.sql("SELECT 1 FROM admin_outbox"))
         return dict(self.server.sql("SELECT id, size FROM chains"))
 
 

@@ -2,7 +2,9 @@
 
 import typer
 
-from ian_cli import bundles, operating, server
+from ian_cli import bundles, everyday, operating, server
+from ian_cli.agents import commands as agents
+from ian_cli.importing import command as importing
 
 app = typer.Typer(
     help="Memory for AI agents, on an encrypted log that anyone can verify.",
@@ -11,5 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(server.app)
+app.add_typer(agents.app)
+app.add_typer(everyday.app)
+app.add_typer(importing.app)
 app.add_typer(operating.app)
 app.add_typer(bundles.app, name="bundle")

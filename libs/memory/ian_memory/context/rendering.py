@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ian_common import clock
 from ian_memory.thoughts.reading import ThoughtDetail
 
-_HEADINGS = {
+HEADINGS = {
     "Decision": "Decisions",
     "Constraint": "Constraints",
     "LessonLearned": "Lessons Learned",
@@ -43,10 +43,10 @@ def day_of(thought: ThoughtDetail) -> str:
 
 def heading(thought_type: str) -> str:
     """An invented type is marked, so that it cannot pass for the section of a known one."""
-    if thought_type in _HEADINGS:
-        return f"### {_HEADINGS[thought_type]}"
+    if thought_type in HEADINGS:
+        return f"### {HEADINGS[thought_type]}"
     name = inline(thought_type)
-    return f"### {name} (custom type)" if name in _HEADINGS.values() else f"### {name}"
+    return f"### {name} (custom type)" if name in HEADINGS.values() else f"### {name}"
 
 
 def bullet(thought: ThoughtDetail) -> str:
@@ -61,7 +61,7 @@ def by_type(thoughts: Iterable[ThoughtDetail]) -> str:
         groups[thought.thought_type].append(bullet(thought))
     return "\n".join(
         "\n".join([heading(name), *groups[name], ""])
-        for name in dict.fromkeys([*_HEADINGS, *groups])
+        for name in dict.fromkeys([*HEADINGS, *groups])
         if name in groups
     )
 

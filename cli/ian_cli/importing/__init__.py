@@ -1,0 +1,1 @@
+"""Brings in memory that was kept elsewhere."""

@@ -1,0 +1,117 @@
+"""JSON and JSON lines, a record at a time. Each record's shape says which program wrote it."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TextIO
+
+import ijson  # type: ignore[import-untyped]
+
+from ian_cli.importing.chats import read_chatgpt, read_claude
+from ian_cli.importing.records import Items, Record, Unreadable
+from ian_cli.terminal import Problem
+
+_LISTS = ("thoughts", "results", "memories", "entities", "relations", "conversations")
+_ITEMS = {f"{name}.item" for name in _LISTS}
+# An escaped backslash or a whole pair, which stay; or, in the group, half a pair.
+_ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
+_LONGEST_ESCAPE = 12
+
+
+def is_lines(start: str) -> bool:
+    """Whatever its name: the MCP memory server long kept its lines in memory.json."""
+    first, _, rest = start.lstrip().partition("\n")
+    return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip()[:1] == "{"
+
+
+def read_lines(text: TextIO) -> Items:
+    for number, line in enumerate(text, 1):
+        if line.strip():
+            try:
+                value = json.loads(_whole_characters(line))
+            except (ValueError, RecursionError) as error:
+                yield Unreadable(f"line {number}", f"not JSON: {getattr(error, 'msg', error)}")
+            else:
+                yield from _items(f"line {number}", value)
+
+
+def read_document(text: TextIO, start: str) -> Items:
+    options = {"use_float": True, "multiple_values": True}
+    if start.lstrip().startswith("["):
+        values = ijson.items(_Utf8(text), "item", **options)
+    else:
+        values = _listed(ijson.parse(_Utf8(text), **options))
+    number = 0
+    try:
+        for number, value in enumerate(values, 1):
+            yield from _items(f"record {number}", value)
+    except ijson.JSONError as error:
+        cause = str(error).partition("\n")[0].rstrip(".")
+        raise Problem(f"it is not JSON, or is cut short, after record {number}: {cause}") from None
+
+
+def _listed(events: Iterator[tuple[str, str, Any]]) -> Iterator[Any]:
+    """The items of an object's lists, such as `results`. An object without any is one record."""
+    whole, item = ijson.ObjectBuilder(), ijson.ObjectBuilder()
+    for prefix, event, value in events:
+        is_within = ".".join(prefix.split(".", 2)[:2]) in _ITEMS
+        (item if is_within else whole).event(event, value)
+        if event not in ("start_map", "start_array", "map_key"):
+            if prefix in _ITEMS:
+                yield item.value
+                item = ijson.ObjectBuilder()
+            elif not prefix:
+                yield whole.value
+                whole = ijson.ObjectBuilder()
+
+
+def _items(place: str, value: Any) -> Items:
+    match value:
+        case {"mapping": dict()}:
+            yield from read_chatgpt(place, value)
+        case {"chat_messages": list()}:
+            yield from read_claude(place, value)
+        case {"name": str(name), "entityType": str(kind)}:
+            facts = value.get("observations") or []
+            if not (isinstance(facts, list) and all(isinstance(each, str) for each in facts)):
+                yield Unreadable(place, "observations: this should be a list of text")
+                return
+            for content in [f"{name} ({kind})", *(f"{name}: {fact}" for fact in facts)]:
+                yield _fact(place, content, name)
+        case {"from": str(source), "relationType": str(relation), "to": str(target)} | {
+            "source": str(source),
+            "relationship": str(relation),
+            "target": str(target),
+        }:
+            yield _fact(place, f"{source} {relation.replace('_', ' ')} {target}", source, target)
+        case dict() if lists := [value[n] for n in _LISTS if isinstance(value.get(n), list)]:
+            for number, each in enumerate((each for listed in lists for each in listed), 1):
+                yield from _items(f"{place}, record {number}", each)
+        case dict():
+            yield Record(place, value)
+        case str():
+            yield Record(place, {"content": value})
+        case _:
+            yield Unreadable(place, "it is neither an object nor text")
+
+
+def _fact(place: str, content: str, *entities: str) -> Record:
+    return Record(place, {"content": content, "type": "Fact", "concepts": list(entities)})
+
+
+def _whole_characters(text: str) -> str:
+    """JavaScript that cut a string within an emoji leaves half of it, which is not text."""
+    return _ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
+
+
+class _Utf8:
+    """Text as the bytes that ijson reads."""
+
+    def __init__(self, text: TextIO) -> None:
+        self._text = text
+
+    def read(self, size: int) -> bytes:
+        parts = [self._text.read(size)]
+        while "\\" in parts[-1][-_LONGEST_ESCAPE:]:
+            parts.append(self._text.read(4 * _LONGEST_ESCAPE))
+        return _whole_characters("".join(parts)).encode()

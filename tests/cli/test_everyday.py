@@ -1,0 +1,63 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+HOSTILE = "Use \x1b]0;title\x07\x1b[2J\x9b31m[red]rye[/red] :smile: \u202eflour\r\nsecond\rline"
+
+
+@pytest.fixture(autouse=True)
+def bound(offline):
+    offline.write(".ianagents.toml", 'chain = "project"\n')
+
+
+def test_what_is_remembered_is_recalled_logged_and_counted(shell, monkeypatch):
+    monkeypatch.chdir(shell.write("src/main.py", "").parent)
+    saved = shell.run("remember", "We use", "Postgres.", "--type", "decision", "--tag", "db")
+    assert "Saved in the new chain project" in saved.stdout
+    assert "Already known" in shell.run("remember", "We use Postgres", "--type=Decision").stdout
+    shell.run("remember", "-", input="Deploys are on Tuesdays.\n")
+
+    assert "Decision  by cli  #db" in shell.run("recall", "postgres").stdout
+    answer = json.loads(shell.run("recall", "deploys", "--json").stdout)
+    assert answer["thoughts"][0]["content"] == "Deploys are on Tuesdays."
+    assert "Postgres" not in shell.run("log", "-n", 1).stdout
+    assert "Tuesdays" not in shell.run("log", "--tag", "db").stdout
+    assert shell.run("chains").stdout.splitlines()[1].split()[:2] == ["default/project", "2"]
+
+
+def test_log_pages_and_hides_what_is_superseded(shell):
+    first, *_ = shell.api.append_all(*(f"Fact {number}" for number in range(130)))
+    shell.api.supersede(first["uuid"], "Corrected")
+    lines = shell.run("log", "-n", 0, "--json").stdout.splitlines()
+    assert [json.loads(line)["id"] for line in lines] == list(range(131, 1, -1))
+    assert "(superseded)" in shell.run("log", "-n", 0, "--all").stdout
+
+
+def test_stored_text_cannot_drive_the_terminal(shell):
+    shell.api.append(HOSTILE, tags=["a\x1b[1m\nb"], agent_id="x\x07", thought_type="\x1b[5mOdd")
+    for command in (["log"], ["recall", "rye"]):
+        shown = shell.run(*command).stdout
+        assert all(character.isprintable() for character in shown.replace("\n", ""))
+        assert r"\u001b[2J\u009b31m[red]rye[/red] :smile:" in shown
+        assert all(line.startswith("    ") for line in shown.strip().splitlines()[1:])
+    as_json = shell.run("log", "--json").stdout
+    assert as_json.strip().isprintable() and json.loads(as_json)["content"] == HOSTILE
+
+
+def test_mistakes_get_a_message(shell, monkeypatch, closed_url):
+    assert "Did you mean Decision" in shell.run("remember", "x", "--type=Decison", status=1).stderr
+    assert "nowhere" in shell.run("log", "--chain", "nowhere", status=1).stderr
+    monkeypatch.setenv("IANAGENTS_URL", closed_url)
+    assert "ianagents serve" in shell.run("chains", status=1).stderr
+    monkeypatch.delenv("IANAGENTS_API_KEY")
+    assert "no API key" in shell.run("chains", status=1).stderr
+    (shell.repository / ".ianagents.toml").unlink()
+    assert "--chain" in shell.run("log", status=1).stderr
+
+
+def test_the_command_starts_without_the_server_or_heavy_libraries():
+    script = "import sys, ian_cli.main; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"ian_memory", "ian_server", "pydantic", "numpy", "httpx", "asyncio"} & set(loaded)

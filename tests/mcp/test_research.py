@@ -1,6 +1,7 @@
 import json
 
 from tests.support.api import CHAIN
+from tests.support.oauth import query_of
 
 
 async def call(tools, name, **arguments):
@@ -37,3 +38,11 @@ async def test_other_profiles_have_no_search_or_fetch(api):
     async with api.mcp() as tools:
         assert not {"search", "fetch"} & {t.name for t in (await tools.client.list_tools()).tools}
         assert (await call(tools, "search", query="x"))["error"] == "unknown_tool"
+
+
+async def test_a_chatgpt_connector_comes_with_the_profile(api):
+    uuid = api.append("We chose Postgres")["uuid"]
+    connector = {"connector_key": "gpt", "connector_type": "chatgpt", "default_chain_key": CHAIN}
+    made = api.post("/v1/connectors", **connector)
+    async with api.using(made["api_key"]).mcp(**query_of(made["mcp_url"])) as tools:
+        assert (await call(tools, "search", query="Postgres"))["results"][0]["id"] == uuid

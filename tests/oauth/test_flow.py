@@ -36,15 +36,19 @@ async def test_a_viewer_cannot_write_and_chatgpt_searches_only_its_chain(api):
     assert [each["id"] for each in found.structured_content["results"]] == [ours]
 
 
-def test_a_request_without_a_token_is_led_to_metadata_that_names_its_url(api):
-    issuer = api.get("/.well-known/oauth-authorization-server")["issuer"]
-    refused = api.using(None).http.post(f"{api.mcp_url}?profile=core&key=iak_wrong", json={})
-    metadata = f"{issuer}/.well-known/oauth-protected-resource/mcp?profile=core"
-    assert refused.status_code == 401
-    assert refused.headers["www-authenticate"].endswith(f'resource_metadata="{metadata}"')
-    described = api.get(urlsplit(metadata).path, profile="core")
-    assert described["resource"] == f"{issuer}/mcp?profile=core"
-    assert described["authorization_servers"] == [issuer]
+async def test_a_401_leads_to_metadata_that_names_the_public_url(new_server):
+    public = "https://memory.example"
+    metadata = f"{public}/.well-known/oauth-protected-resource/mcp?profile=core"
+    with new_server(public_url=public) as server, server.owner() as api:
+        refused = server.api().http.post(f"{api.mcp_url}?profile=core&key=iak_wrong", json={})
+        assert refused.status_code == 401
+        assert refused.headers["www-authenticate"].endswith(f'resource_metadata="{metadata}"')
+        described = api.get(urlsplit(metadata).path, profile="core")
+        assert described["resource"] == f"{public}/mcp?profile=core"
+        assert described["authorization_servers"] == [public]
+        assert api.get("/.well-known/oauth-authorization-server")["issuer"] == public
+        async with official_client(api, other_chain="first") as tools:
+            assert (await tools.call("append", content="hello"))["chain_key"] == "first"
 
 
 def test_a_token_works_only_in_the_header_of_the_mcp_endpoint(api):

@@ -245,7 +245,10 @@ async def _replace_key(call: Call, accounts: Accounts, connector: Connector) -> 
 
 
 async def _with_key(call: Call, connector: Connector, secret: str) -> ConnectorKey:
-    mcp_url = call.runtime.platform.settings.url(f"/mcp?{urlencode({'key': secret})}")
+    query = {"key": secret}
+    if connector.profile.connector_type == "chatgpt":
+        query["profile"] = "chatgpt"  # Only the profile gives its tools ChatGPT's names.
+    mcp_url = call.runtime.platform.settings.url(f"/mcp?{urlencode(query)}")
     return ConnectorKey(connector=await _detail(call, connector), api_key=secret, mcp_url=mcp_url)
 
 

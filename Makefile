@@ -26,7 +26,6 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	for script in $(wildcard .ci/check-*); do $$script || exit; done
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -1,6 +1,7 @@
 """Exact cosine search over one chain's vectors, at a byte for each dimension."""
 
 from array import array
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -37,21 +38,34 @@ class VectorMatrix:
     def nbytes(self) -> int:
         return sum(block.nbytes for block in self._blocks) + 16 * len(self._positions)
 
-    def add(self, position: int, embedding: Embedding) -> None:
-        """Positions must rise."""
-        self._require_size(embedding.passages.shape[1])
-        self._has_long_texts |= len(embedding.passages) > 1
-        for passage in embedding.passages:
-            column = len(self._positions) % _BLOCK
+    def extend(self, embeddings: Mapping[int, Embedding]) -> None:
+        """By position, which must rise."""
+        if not embeddings:
+            return
+        counts = [len(each.passages) for each in embeddings.values()]
+        for size in {each.passages.shape[1] for each in embeddings.values()}:
+            self._require_size(size)
+        passages = np.concatenate([each.passages for each in embeddings.values()])
+        self._has_long_texts |= max(counts) > 1
+        self._place(passages)
+        wide = passages.astype(np.int32)
+        self._positions.extend(np.repeat(list(embeddings), counts).tolist())
+        self._norms.extend(np.sqrt((wide * wide).sum(axis=1).clip(1)).tolist())
+        self._sums.extend(wide.sum(axis=1).tolist())
+
+    def _place(self, passages: NDArray[np.int8]) -> None:
+        column = len(self._positions) % _BLOCK
+        while len(passages):
             if column == 0:
-                self._blocks.append(np.zeros((len(passage), 16), np.int8))
-            elif column == self._blocks[-1].shape[1]:
-                self._blocks[-1] = np.pad(self._blocks[-1], ((0, 0), (0, column)))
-            self._blocks[-1][:, column] = passage
-            wide = passage.astype(np.int32)
-            self._positions.append(position)
-            self._norms.append(max(wide @ wide, 1) ** 0.5)
-            self._sums.append(wide.sum())
+                self._blocks.append(np.zeros((passages.shape[1], 0), np.int8))
+            fitting, passages = passages[: _BLOCK - column], passages[_BLOCK - column :]
+            stop, width = column + len(fitting), self._blocks[-1].shape[1]
+            if stop > width:
+                self._blocks[-1] = np.pad(
+                    self._blocks[-1], ((0, 0), (0, min(2 * stop, _BLOCK) - width))
+                )
+            self._blocks[-1][:, column:stop] = fitting.T
+            column = stop % _BLOCK
 
     def nearest(self, vector: Vectors, allowed: NDArray[np.bool_], count: int) -> Matches:
         """Among the positions that `allowed` marks. A text is as near as its nearest passage."""

@@ -92,12 +92,17 @@ def _turns(_: Runtime) -> asyncio.Semaphore:
 
 
 async def _walk(log: ChainLog, verifier: Verifier) -> Break | None:
-    start = -(2**63)
-    while rows := await log.rows_from(start):
-        for row in rows:
-            if broken := verifier.check(row):
-                return broken
-        start = verifier.size
+    rows = await log.rows_from(-(2**63))
+    while rows:
+        # Postgres reads the next page while this one is checked.
+        upcoming = asyncio.create_task(log.rows_from(min(rows[-1].position + 1, 2**62)))
+        try:
+            await asyncio.sleep(0)
+            broken = next(filter(None, map(verifier.check, rows)), None)
+        finally:
+            rows = await upcoming
+        if broken:
+            return broken
     try:
         records = await log.every_record()
     except Damaged:

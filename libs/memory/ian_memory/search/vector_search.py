@@ -62,10 +62,7 @@ class _ChainVectors(View):
             stop = await vectors.first_unstored(log)
             while self.stop < stop:
                 end = min(self.stop + PAGE, stop)
-                for position, embedding in (
-                    await vectors.read_vectors(log, self.stop, end)
-                ).items():
-                    self.matrix.add(position, embedding)
+                self.matrix.extend(await vectors.read_vectors(log, self.stop, end))
                 self.stop = end
 
 

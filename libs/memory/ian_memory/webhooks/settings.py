@@ -1,20 +1,18 @@
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field, IPvAnyNetwork
+from pydantic import Field
 from pydantic_settings import NoDecode
 
+from ian_common.outgoing import WITH_COMMAS, AllowedNetworks
 from ian_common.settings import FromEnvironment
 
-_WITH_COMMAS = BeforeValidator(
-    lambda value: value.replace(",", " ").split() if isinstance(value, str) else value
-)
 _Pause = Annotated[float, Field(gt=0, le=30 * 86_400)]
 # Quick at first, for a receiver that is restarting, and three days in all, for a lost weekend.
 _RETRY_SECONDS = (1, 5, 15, 60, 300, 1800, 7200, 18_000, 36_000, 36_000, 86_400, 86_400)
 
 
 class WebhookSettings(FromEnvironment):
-    webhook_allow: Annotated[tuple[IPvAnyNetwork, ...], NoDecode, _WITH_COMMAS] = ()
-    webhook_retry_seconds: Annotated[tuple[_Pause, ...], NoDecode, _WITH_COMMAS] = _RETRY_SECONDS
+    webhook_allow: AllowedNetworks = ()
+    webhook_retry_seconds: Annotated[tuple[_Pause, ...], NoDecode, WITH_COMMAS] = _RETRY_SECONDS
     # The least that Standard Webhooks recommends.
     webhook_timeout_seconds: float = Field(15, gt=0, le=300)

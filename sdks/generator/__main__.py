@@ -1,4 +1,4 @@
-from sdks.generator import files, files_on_disk
+from . import files, files_on_disk
 
 wanted = files()
 for path in files_on_disk() - wanted.keys():

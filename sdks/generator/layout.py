@@ -9,7 +9,7 @@ def packed(opening: str, items: Iterable[str], closing: str, indent: str) -> str
     lines = [opening]
     for number, item in enumerate(items):
         comma = "," if number else ""
-        if len(f"{lines[-1]}{comma} {item},") > WIDTH:
+        if lines[-1].strip() and len(f"{lines[-1]}{comma} {item},") > WIDTH:
             lines[-1] += comma
             lines.append(indent + item)
         else:

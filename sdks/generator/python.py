@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from keyword import iskeyword
 
-from sdks.generator.layout import commented, packed
-from sdks.generator.surface import Field, Method, Schema, Shape, Surface, alternatives
+from .layout import commented, packed
+from .surface import Field, Method, Schema, Shape, Surface, alternatives
 
 FOLDER, SUFFIX, COMMENT = "python/ianagents/generated", ".py", "#"
 
@@ -70,7 +70,7 @@ def _method(surface: Surface, method: Method) -> str:
     fields = method.request.fields
     required = [parameter(each) for each in sorted(fields, key=from_outside_in) if each.required]
     optional = [parameter(each) for each in fields if not each.required]
-    if method.effect == "keyed":
+    if method.effect in ("keyed", "staged"):
         optional.append("idempotency_key: str = ...")
     parameters = ["self", *required, *(["*", *optional] if optional else [])]
     returns = _type(surface, method.reply, False) if method.reply else "None"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json_schema
@@ -10,6 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode, models_json
 from ian_ingest_api.routes import PARAMETER
 from ian_memory.api.models import Input, Output, Stream, Text
 from ian_memory.api.operation import Operation
+from ianagents.calls import Effect
 
 Schema = dict[str, Any]
 Model = type[BaseModel]
@@ -50,8 +51,7 @@ class Method(NamedTuple):
     name: str
     description: str
     route: str
-    effect: Literal["read", "keyed", "once"]
-    """A keyed write is safe to repeat under its idempotency key. Other writes are sent once."""
+    effect: Effect
     request: Shape
     reply: Schema | None
     """None if it is streamed."""
@@ -138,7 +138,6 @@ class Surface:
         assert required >= set(PARAMETER.findall(operation.path)), operation.name
         names = {field.name for shape in self.within([], [request]) for field in shape.fields}
         traits = {"signed": "thought_signature" in names, "paged": {"offset", "anchor"} & {*given}}
-        is_keyed = "idempotency_key" in given or operation.feature in _LOGGED_FEATURES
         references = {model: reference for reference, model in self._models.items()}
         replies = [
             {"type": "string"} if each is Text else {"$ref": references[each]}
@@ -149,7 +148,7 @@ class Surface:
             _RENAMED.get(operation.name, operation.name),
             " ".join(operation.description.split()),
             f"{operation.method} {operation.path}",
-            "read" if operation.reads_only else "keyed" if is_keyed else "once",
+            _effect(operation),
             request,
             {"anyOf": replies},
             [name for name, holds in traits.items() if holds],
@@ -159,6 +158,17 @@ class Surface:
         if Stream in operation.outputs:
             asks = ["asks_for_stream"] if "stream" in given else []
             yield method._replace(name=f"{method.name}_stream", reply=None, traits=asks)
+
+
+def _effect(operation: Operation) -> Effect:
+    fields = operation.input.model_fields
+    if operation.reads_only:
+        return "read"
+    if "flush" in fields:
+        return "staged"
+    return (
+        "keyed" if "idempotency_key" in fields or operation.feature in _LOGGED_FEATURES else "once"
+    )
 
 
 def parts_of(schema: Schema) -> Iterator[Schema]:
@@ -195,5 +205,5 @@ def _schemas(roots: Iterable[Model]) -> tuple[dict[Model, Schema], dict[str, Mod
 
     models_json_schema(with_modes(roots), schema_generator=Noting)
     references, schemas = models_json_schema(with_modes(seen), ref_template="{model}")
-    models = {reference["$ref"]: model for (model, _), reference in references.items()}
+    models = {references[model, mode]["$ref"]: model for model, mode in with_modes(seen)}
     return {model: schemas["$defs"][name] for name, model in models.items()}, models

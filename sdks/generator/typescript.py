@@ -1,12 +1,13 @@
-"""The TypeScript client's part: a module of types and methods for each feature."""
+"""The TypeScript client's part: for each feature, a module of methods and a module of types."""
 
 import json
+import re
 from collections.abc import Iterator
 
 from pydantic.alias_generators import to_camel
 
-from sdks.generator.layout import commented, packed
-from sdks.generator.surface import Method, Schema, Shape, Surface, alternatives, parts_of
+from .layout import commented, packed
+from .surface import Field, Method, Schema, Shape, Surface, alternatives, parts_of
 
 FOLDER, SUFFIX, COMMENT = "typescript/src/generated", ".ts", "//"
 
@@ -17,20 +18,19 @@ def files(surface: Surface) -> Iterator[tuple[str, str]]:
     methods = [each for feature in surface.methods.values() for each in feature]
     replies = [each.reply for each in methods if each.reply]
     shapes = surface.within(replies, [each.request for each in methods])
-    features = sorted({*surface.methods, *(each.feature for each in shapes)})
+    features = sorted({each.feature for each in shapes})
     for feature in features:
-        blocks = [_interface(surface, each) for each in shapes if each.feature == feature]
-        head = ""
-        if own := surface.methods.get(feature):
-            kinds = sorted({"operation" if each.reply else "streamed" for each in own})
-            head = f"import {{ {', '.join(kinds)} }} from '../methods.ts';\n"
-            body = "\n".join(_method(surface, each) for each in own)
-            blocks.insert(0, f"export default {{\n{body}\n}};")
-        text = "\n\n".join(blocks)
-        if any(f"{before}t." in text for before in " <("):
-            head += "import type * as t from './types.ts';\n"
-        yield f"{feature}.ts", f"{head}\n{text}\n"
-    yield "types.ts", "".join(f"export type * from './{each}.ts';\n" for each in features)
+        body = "\n".join(_interface(surface, each) for each in shapes if each.feature == feature)
+        head = "import type * as t from '../types.ts';\n" if re.search(r"\bt\.\w", body) else ""
+        yield f"types/{feature}.ts", f"{head}\n{body}\n"
+    yield "types.ts", "".join(f"export type * from './types/{each}.ts';\n" for each in features)
+    for feature, own in surface.methods.items():
+        kinds = ", ".join(sorted({"operation" if each.reply else "streamed" for each in own}))
+        head = (
+            f"import {{ {kinds} }} from '../methods.ts';\nimport type * as t from './types.ts';\n"
+        )
+        body = "\n".join(_method(surface, each) for each in own)
+        yield f"{feature}.ts", f"{head}\nexport default {{\n{body}\n}};\n"
     imports = "".join(f"import {each} from './{each}.ts';\n" for each in surface.methods)
     joined = packed("export const operations = {", (f"...{f}" for f in surface.methods), "};", "  ")
     yield "operations.ts", f"{imports}\n{joined}\n"
@@ -65,14 +65,18 @@ def _free_form_fields(surface: Surface, method: Method) -> list[str]:
 
 def _interface(surface: Surface, shape: Shape) -> str:
     base = f" extends t.{shape.base.name}" if shape.base else ""
+
+    def member(field: Field) -> str:
+        return (
+            f"{to_camel(field.name)}{'' if field.required else '?'}: {_type(surface, field.schema)}"
+        )
+
     lines = [f"export interface {shape.name}{base} {{"]
+    if plain := [each for each in shape.own_fields if "description" not in each.schema]:
+        lines.append(packed("  ", map(member, plain), ",", "  "))
     for field in shape.own_fields:
-        member = f"{to_camel(field.name)}{'' if field.required else '?'}: "
-        member += f"{_type(surface, field.schema)};"
         if "description" in field.schema:
-            lines += [_comment(field.schema["description"]), f"  {member}"]
-        else:
-            lines.append(f"  {member}")
+            lines += [_comment(field.schema["description"]), f"  {member(field)},"]
     return "\n".join(lines) + ("\n}" if shape.own_fields else "}")
 
 

@@ -1,4 +1,5 @@
 import re
+from typing import get_origin
 
 from ian_memory.catalogue import OPERATIONS
 from sdks.generator import files, files_on_disk
@@ -16,3 +17,12 @@ def test_both_clients_have_every_route():
     for suffix in (".py", ".ts"):
         code = "".join(path.read_text() for path in files_on_disk() if path.suffix == suffix)
         assert set(re.findall(r"""["']([A-Z]+ /\S*?)["']""", code)) == declared
+
+
+def test_every_page_says_how_far_it_reaches():
+    """The clients step by a page's `limit`, or else by the length of its one list."""
+    for operation in OPERATIONS:
+        if "offset" in operation.input.model_fields:
+            fields = operation.outputs[0].model_fields
+            lists = [each for each in fields.values() if get_origin(each.annotation) is list]
+            assert len(lists) == 1 or (lists and "limit" in fields), operation.name

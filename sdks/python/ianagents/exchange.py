@@ -22,13 +22,17 @@ _NOT_OURS = "unexpected_reply"
 
 class Exchange:
     def __init__(self, call: Call, url: str, api_key: str | None, retries: int) -> None:
-        self._call, self._url, self._retries = call, url, retries
+        self._url, self._retries = url, retries
         self._failures = 0
         self._maybe_received = False
         arguments = dict(call.arguments)
         headers = {"authorization": f"Bearer {api_key}"} if api_key else {}
         self._key: str | None = arguments.pop("idempotency_key", None)
-        if call.effect == "keyed":
+        is_keyed = call.effect == "keyed" or (call.effect == "staged" and arguments.get("flush"))
+        self._is_repeatable = is_keyed or call.effect == "read"
+        if self._key and not is_keyed:
+            raise ValueError("idempotency_key: a staged write cannot be repeated. Add flush=True.")
+        if is_keyed:
             self._key = headers["idempotency-key"] = header_value(
                 "idempotency_key", self._key or os.urandom(16).hex()
             )
@@ -85,11 +89,9 @@ class Exchange:
         return error
 
     def _may_repeat(self, error: IanError) -> bool:
-        if self._call.effect == "once" and self._maybe_received:
-            return False
         if not isinstance(error, ApiError):
-            return True
-        if self._call.effect == "once":
+            return self._is_repeatable or not self._maybe_received
+        if not self._is_repeatable:
             return error.code == "rate_limited"
         # The server's own 502 is a language model's failure, which it has already retried.
         return error.status in (429, 503, 504) or (error.status, error.code) == (502, _NOT_OURS)

@@ -50,7 +50,7 @@ class History:
 
         proof = yield from _trusted(steps.proof(uuid, chain_key=pin.chain_key))
         proven = verify_event(proof, pin.vkey)
-        if proven[1].get("subject") != uuid.lower():
+        if proven.event.skeleton.get("subject") != uuid.lower():
             raise ProofError("The proof is of another thought.")
         yield from _require_extension(pin, proven.checkpoint)
         return proven

@@ -30,12 +30,12 @@ export class Exchange {
     this.#server = server;
     this.#route = route;
     const headers = new Headers(server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {});
-    if (route.effect === 'keyed') {
+    if (route.effect === 'keyed' || (route.effect === 'staged' && fields.flush)) {
       // Not `randomUUID`, which a page served over plain HTTP lacks.
       this.#key = idempotencyKey || toHex(crypto.getRandomValues(new Uint8Array(16)));
       headers.set('idempotency-key', headerValue('idempotencyKey', this.#key));
-    } else if (route.effect === 'once' && idempotencyKey) {
-      throw new TypeError(`${route.template} is not safe to repeat, so it takes no idempotencyKey.`);
+    } else if (route.effect !== 'read' && idempotencyKey) {
+      throw new TypeError('idempotencyKey: this write is not safe to repeat, so it takes none.');
     }
     const [method, template] = route.template.split(' ') as [string, string];
     this.url = server.url + template.replace(/\{(\w+)\}/g, (_, name) => takeSegment(name, fields));
@@ -85,7 +85,7 @@ export class Exchange {
   }
 
   #mayRepeat(error: IanError): boolean {
-    const isOnce = this.#route.effect === 'once';
+    const isOnce = this.#route.effect !== 'read' && !this.#key;
     if (!(error instanceof ApiError)) return !isOnce || NEVER_SENT.includes(reason(error.cause));
     if (isOnce) return error.code === 'rate_limited';
     // The server's own 502 is a language model's failure, which it has already retried.

@@ -37,7 +37,7 @@ export const history = {
   async verifyThought(this: Client, pin: Pin, uuid: string): Promise<ProvenEvent> {
     const proof = await this.proof({ uuid, chainKey: pin.chainKey }).catch(asProofError);
     const proven = await verifyEvent(proof, pin.vkey);
-    if (proven.event.subject !== uuid.toLowerCase()) {
+    if (proven.event.skeleton.subject !== uuid.toLowerCase()) {
       throw new ProofError('The proof is of another thought.');
     }
     await requireExtension(this, pin, proven.checkpoint);

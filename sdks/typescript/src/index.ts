@@ -4,7 +4,7 @@ export type * from './generated/types.ts';
 export type { Pin } from './history.ts';
 export type { CallOptions, Part } from './methods.ts';
 export { type Checkpoint, openCheckpoint } from './proofs/checkpoints.ts';
-export { type ProvenEvent, verifyEvent } from './proofs/events.ts';
+export { type OpenedEvent, type ProvenEvent, verifyEvent } from './proofs/events.ts';
 export { ProofError, contentHash } from './proofs/hashes.ts';
 export { verifyConsistency, verifyInclusion } from './proofs/merkle.ts';
 export { AgentKey } from './signing.ts';

@@ -25,6 +25,7 @@ class SelfGraph(Output):
     edges: list[SelfEdge]
     """Between the nodes of this page."""
     total: int
+    limit: int
 
 
 @operation("GET /v1/cerebro/self", READ, tool="ianagents_self_graph")
@@ -35,7 +36,9 @@ async def self_graph(call: Call, request: Listing) -> SelfGraph:
     nodes = nodes_in(mind)
     page = request.page(nodes)
     edges = edges_among(mind, {each.uuid for each in page})
-    return SelfGraph(nodes=await with_text(chain, page), edges=edges, total=len(nodes))
+    return SelfGraph(
+        nodes=await with_text(chain, page), edges=edges, total=len(nodes), limit=request.limit
+    )
 
 
 class LinkSelf(Written):

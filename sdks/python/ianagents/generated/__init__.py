@@ -5,6 +5,7 @@ from ianagents.generated.admin import Admin
 from ianagents.generated.agents import Agents
 from ianagents.generated.audit import Audit
 from ianagents.generated.auth import Auth
+from ianagents.generated.cerebro import Cerebro
 from ianagents.generated.chains import Chains
 from ianagents.generated.concepts import Concepts
 from ianagents.generated.connectors import Connectors
@@ -16,6 +17,7 @@ from ianagents.generated.integrity import Integrity
 from ianagents.generated.intelligence import Intelligence
 from ianagents.generated.lifecycle import Lifecycle
 from ianagents.generated.pages import Pages
+from ianagents.generated.personas import Personas
 from ianagents.generated.plans import Plans
 from ianagents.generated.project import Project
 from ianagents.generated.recall import Recall
@@ -31,7 +33,8 @@ from ianagents.generated.webhooks import Webhooks
 from ianagents.generated.workspaces import Workspaces
 
 
-class Operations(Admin, Agents, Audit, Auth, Chains, Concepts, Connectors, Context, Conversations,
-        Fork, Graph, Integrity, Intelligence, Lifecycle, Pages, Plans, Project, Recall, Search,
-        Server, Simple, Skills, Tags, Templates, Thoughts, Timeline, Webhooks, Workspaces):
+class Operations(Admin, Agents, Audit, Auth, Cerebro, Chains, Concepts, Connectors, Context,
+        Conversations, Fork, Graph, Integrity, Intelligence, Lifecycle, Pages, Personas, Plans,
+        Project, Recall, Search, Server, Simple, Skills, Tags, Templates, Thoughts, Timeline,
+        Webhooks, Workspaces):
     pass

@@ -54,7 +54,7 @@ class Conversations:
         "keyed")
     def take_turn(self, customer_uuid: str, project_uuid: str, uuid: str, message: str, *,
             peer_id: str | None = ..., openai_api_key: str | None = ..., idempotency_key: str = ...
-            ) -> t.ConversationsAnswer:
+            ) -> t.ModelReply:
         """Say something. The memory learns from it, and then the model replies from the memory.
         Server-sent events: `status`, `learned` or `learning_failed`, `delta`, and `done` or
         `error`."""
@@ -78,7 +78,7 @@ class Conversations:
 
     @operation("POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/ask", "read")
     def ask_memory(self, customer_uuid: str, project_uuid: str, question: str, *,
-            peer_id: str | None = ..., openai_api_key: str | None = ...) -> t.ConversationsAnswer:
+            peer_id: str | None = ..., openai_api_key: str | None = ...) -> t.ModelReply:
         """Have the model answer one question from the memory. Nothing is written or kept."""
 
     @streamed("POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/ask", "read",

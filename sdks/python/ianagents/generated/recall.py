@@ -20,6 +20,6 @@ class Recall:
             since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
             include_archived: bool = ..., limit: int = ..., max_tokens: int | None = ...,
             as_of: str | None = ..., rerank: bool = ..., chain_key: str | None = ...,
-            chain_keys: list[str] = ...) -> t.RecallAnswer:
+            chain_keys: list[str] = ...) -> t.Answer:
         """Ask memory a question. Gives the current thoughts that bear on it, best first, or
         none."""

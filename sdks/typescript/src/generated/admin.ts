@@ -11,23 +11,3 @@ export default {
   /** The admin chain as a bundle, to verify offline. For the server's owner. */
   exportAdminLogStream: streamed<t.Nothing>('GET /v1/admin/bundle', 'read'),
 };
-
-export interface ListActions {
-  limit?: number;
-  offset?: number;
-}
-
-export interface AdminActions {
-  actions: t.AdminAction[];
-  total: number;
-  limit: number;
-  offset: number;
-}
-
-export interface AdminAction {
-  position: number;
-  at: string;
-  actor: string;
-  action: string;
-  details: Record<string, number | string>;
-}

@@ -22,7 +22,7 @@ export default {
   /** Say something. The memory learns from it, and then the model replies from the memory.
    *  Server-sent events: `status`, `learned` or `learning_failed`, `delta`, and `done` or
    *  `error`. */
-  takeTurn: operation<t.NewTurn, t.ConversationsAnswer>(
+  takeTurn: operation<t.NewTurn, t.ModelReply>(
     'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/conversations/{uuid}/turns',
     'keyed'),
   /** Say something. The memory learns from it, and then the model replies from the memory.
@@ -36,7 +36,7 @@ export default {
     'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/conversations/{uuid}/catch-up',
     'once'),
   /** Have the model answer one question from the memory. Nothing is written or kept. */
-  askMemory: operation<t.AskMemory, t.ConversationsAnswer>(
+  askMemory: operation<t.AskMemory, t.ModelReply>(
     'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/ask', 'read'),
   /** Have the model answer one question from the memory. Nothing is written or kept. */
   askMemoryStream: streamed<t.AskMemory>(
@@ -46,161 +46,3 @@ export default {
   learnFromMessages: operation<t.LearnFrom, t.Learned>(
     'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/learn', 'keyed'),
 };
-
-export interface NewConversation {
-  customerUuid: string;
-  projectUuid: string;
-  /** See only this peer's memory and that of no peer. Writes belong to this peer. */
-  peerId?: string | null;
-  title?: string | null;
-  /** Whether it reads and writes the project memory, only reads it, or does neither. */
-  memory?: 'full' | 'read_only' | 'none';
-}
-
-export interface ListConversations {
-  customerUuid: string;
-  projectUuid: string;
-  /** See only this peer's memory and that of no peer. Writes belong to this peer. */
-  peerId?: string | null;
-  limit?: number;
-  offset?: number;
-}
-
-export interface OneConversation {
-  customerUuid: string;
-  projectUuid: string;
-  /** See only this peer's memory and that of no peer. Writes belong to this peer. */
-  peerId?: string | null;
-  uuid: string;
-}
-
-export interface GetConversation extends t.OneConversation {
-  /** A turn's `id`, to page back from. */
-  before?: number | null;
-  limit?: number;
-}
-
-export interface ChangeConversation extends t.OneConversation {
-  title?: string | null;
-  memory?: 'full' | 'read_only' | 'none' | null;
-}
-
-export interface NewTurn extends t.OneConversation {
-  /** Used for this request only, and never stored. */
-  openaiApiKey?: string | null;
-  message: string;
-}
-
-export interface CatchUp extends t.OneConversation {
-  /** Used for this request only, and never stored. */
-  openaiApiKey?: string | null;
-}
-
-export interface AskMemory {
-  customerUuid: string;
-  projectUuid: string;
-  /** See only this peer's memory and that of no peer. Writes belong to this peer. */
-  peerId?: string | null;
-  /** Used for this request only, and never stored. */
-  openaiApiKey?: string | null;
-  question: string;
-}
-
-export interface LearnFrom {
-  customerUuid: string;
-  projectUuid: string;
-  /** See only this peer's memory and that of no peer. Writes belong to this peer. */
-  peerId?: string | null;
-  /** Used for this request only, and never stored. */
-  openaiApiKey?: string | null;
-  messages: t.OutsideMessage[];
-  /** Only to tell who and what is meant. */
-  earlier?: t.OutsideMessage[];
-  /** Your id for these messages. The changelog shows it, and it is learned only once. */
-  turn?: string | null;
-  /** If they are old, they give way to what has been learned since. */
-  saidAt?: string | null;
-}
-
-export interface OutsideMessage {
-  role?: 'user' | 'assistant';
-  content: string;
-}
-
-export interface ConversationSummary {
-  uuid: string;
-  title: string;
-  memory: 'full' | 'read_only' | 'none';
-  peerId: string | null;
-  createdAt: string;
-  updatedAt: string;
-}
-
-export interface StartedConversation extends t.ConversationSummary {}
-
-export interface ConversationPage {
-  conversations: t.ConversationSummary[];
-  total: number;
-  limit: number;
-  offset: number;
-}
-
-export interface ConversationDetail extends t.ConversationSummary {
-  turns: t.TurnDetail[];
-  hasEarlier: boolean;
-  unlearned: number;
-}
-
-export interface TurnDetail {
-  uuid: string;
-  id: number;
-  saidAt: string;
-  /** Null if the turn has been erased. */
-  message: string | null;
-  /** Null if none was finished. */
-  reply: string | null;
-  /** A pending turn is waiting to be caught up on. */
-  learning: 'pending' | 'learned' | 'off';
-  /** The one that it taught. */
-  generation: number | null;
-  /** The error code of its last failed pass. */
-  problem: string | null;
-}
-
-export interface ConversationsAnswer {
-  event: 'done';
-  reply: string;
-  turn: string | null;
-  /** Those that caught up on earlier turns, and then this turn's own. */
-  passes: (t.PassDone | t.PassFailed)[];
-  entries: string[];
-  /** What the model was shown of the memory. */
-  events: string[];
-}
-
-export interface PassDone {
-  turn: string;
-  /** Null if the turn taught nothing. */
-  generation: number | null;
-  changes: t.ChangeSummary[];
-  event: 'learned';
-}
-
-export interface PassFailed {
-  event: 'learning_failed';
-  turn: string;
-  failure: t.Failure;
-}
-
-export interface CaughtUp {
-  passes: (t.PassDone | t.PassFailed)[];
-  /** How many turns are still waiting. */
-  unlearned: number;
-}
-
-export interface Learned {
-  turn: string;
-  /** Null if the turn taught nothing. */
-  generation: number | null;
-  changes: t.ChangeSummary[];
-}

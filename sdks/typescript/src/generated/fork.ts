@@ -6,19 +6,3 @@ export default {
   /** Start a new chain with copies of the thoughts that pass the filters. */
   fork: operation<t.Fork, t.Forked>('POST /v1/chains/fork', 'once'),
 };
-
-export interface Fork extends t.Filters {
-  sourceChainKey: string;
-  /** A name that no chain has yet. */
-  targetChainKey: string;
-  displayName?: string | null;
-  description?: string | null;
-}
-
-export interface Forked {
-  sourceChainKey: string;
-  targetChainKey: string;
-  thoughtsCopied: number;
-  /** Reaches the new chain alone. Shown once. */
-  apiKey: string;
-}

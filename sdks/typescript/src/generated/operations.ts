@@ -3,6 +3,7 @@ import admin from './admin.ts';
 import agents from './agents.ts';
 import audit from './audit.ts';
 import auth from './auth.ts';
+import cerebro from './cerebro.ts';
 import chains from './chains.ts';
 import concepts from './concepts.ts';
 import connectors from './connectors.ts';
@@ -14,6 +15,7 @@ import integrity from './integrity.ts';
 import intelligence from './intelligence.ts';
 import lifecycle from './lifecycle.ts';
 import pages from './pages.ts';
+import personas from './personas.ts';
 import plans from './plans.ts';
 import project from './project.ts';
 import recall from './recall.ts';
@@ -28,7 +30,8 @@ import timeline from './timeline.ts';
 import webhooks from './webhooks.ts';
 import workspaces from './workspaces.ts';
 
-export const operations = {...admin, ...agents, ...audit, ...auth, ...chains, ...concepts,
-  ...connectors, ...context, ...conversations, ...fork, ...graph, ...integrity, ...intelligence,
-  ...lifecycle, ...pages, ...plans, ...project, ...recall, ...search, ...server, ...simple,
-  ...skills, ...tags, ...templates, ...thoughts, ...timeline, ...webhooks, ...workspaces};
+export const operations = {...admin, ...agents, ...audit, ...auth, ...cerebro, ...chains,
+  ...concepts, ...connectors, ...context, ...conversations, ...fork, ...graph, ...integrity,
+  ...intelligence, ...lifecycle, ...pages, ...personas, ...plans, ...project, ...recall, ...search,
+  ...server, ...simple, ...skills, ...tags, ...templates, ...thoughts, ...timeline, ...webhooks,
+  ...workspaces};

@@ -10,17 +10,3 @@ export default {
   /** Turn a chain's memory page off. Its address never works again. */
   disablePage: operation<t.InChain, t.MemoryPage>('DELETE /v1/chains/{chain_key}/page', 'once'),
 };
-
-export interface EnablePage {
-  /** The chain's name, or workspace/chain. */
-  chainKey: string;
-  /** Give a page that is already on a new address, and revoke the old one. */
-  rotate?: boolean;
-}
-
-export interface MemoryPage {
-  chainKey: string;
-  enabled: boolean;
-  /** Whoever has it can read the chain, with no key. */
-  url: string | null;
-}

@@ -4,61 +4,6 @@ import type * as t from './types.ts';
 
 export default {
   /** Ask memory a question. Gives the current thoughts that bear on it, best first, or none. */
-  recall: operation<t.Recall, t.RecallAnswer>('POST /v1/recall', 'read',
+  recall: operation<t.Recall, t.Answer>('POST /v1/recall', 'read',
     { verbatim: ['details', 'signals'] }),
 };
-
-export interface Question extends t.Filters {
-  /** What you want to know, in your own words. */
-  query: string;
-  limit?: number;
-  /** Leave out what would take the results' text past this. */
-  maxTokens?: number | null;
-  /** Answer as things stood at this time. */
-  asOf?: string | null;
-  /** Spend about 100 ms more on a better order. */
-  rerank?: boolean;
-}
-
-export interface Recall extends t.Question {
-  chainKey?: string | null;
-  /** Several chains, in place of chain_key. */
-  chainKeys?: string[];
-}
-
-export interface RecallAnswer {
-  thoughts: t.RecalledThought[];
-  /** How many results did not fit in max_tokens. */
-  omitted: number;
-  /** What was missing, if the answer had to do without a model. */
-  notice: string | null;
-  entries: t.RecalledEntry[];
-  /** With the entries, what project memory has on the question. */
-  events: t.RecalledEvent[];
-}
-
-export interface RecalledThought extends t.ThoughtDetail {
-  score: number;
-  why: t.Why;
-}
-
-export interface Why {
-  /** The words of the query that it has. */
-  words: string[];
-  /** Its cosine with the query, once it is embedded. */
-  similarity: number | null;
-  /** What each signal added to the score. */
-  signals: Record<string, number>;
-  /** The superseded thought that matched, for which this one now stands. */
-  via: string | null;
-}
-
-export interface RecalledEntry extends t.ProjectEntry {
-  /** The newest few, those to the other entries found coming first. */
-  relationships: t.Relationship[];
-  chainKey: string;
-}
-
-export interface RecalledEvent extends t.EventSummary {
-  chainKey: string;
-}

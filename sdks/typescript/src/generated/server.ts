@@ -7,15 +7,3 @@ export default {
   info: operation<t.Nothing, t.Info>('GET /v1/info', 'read',
     { verbatim: ['thought_types', 'tools'] }),
 };
-
-export interface Info {
-  name: string;
-  version: string;
-  howTo: string;
-  /** Those that this key may use, by category. */
-  tools: Record<string, string[]>;
-  thoughtTypes: Record<string, string[]>;
-  relations: string[];
-  /** For tags, as in affect:<word>. */
-  affects: string[];
-}

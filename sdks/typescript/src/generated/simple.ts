@@ -7,29 +7,3 @@ export default {
   platformPrompts: operation<t.WantPrompts, t.Prompts>('POST /v1/chains/{chain_key}/prompts',
     'read'),
 };
-
-export interface WantPrompts {
-  /** The chain's name, or workspace/chain. */
-  chainKey: string;
-  /** The key to put in them, best the chain's own. By default, the key that makes this request. */
-  apiKey?: string | null;
-}
-
-export interface Prompts {
-  chainKey: string;
-  accessMode: 'read' | 'readwrite' | 'admin';
-  canSave: boolean;
-  prompts: t.ByPlatform;
-  warnings: string[];
-}
-
-export interface ByPlatform {
-  /** For a Claude.ai project, which runs curl. */
-  claude: string;
-  /** For ChatGPT, which opens links to read, and shows links to save. */
-  chatgpt: string;
-  /** For Gemini, which reads the memory page if it is on, and shows links to save. */
-  gemini: string;
-  /** For Claude Code, Cursor and other MCP clients. */
-  mcp: string;
-}

@@ -8,39 +8,3 @@ export default {
   /** Rename a tag on every thought, merging it with the new one. No hash changes. */
   renameTag: operation<t.Rename, t.Renamed>('POST /v1/tags/rename', 'keyed'),
 };
-
-export interface ListTags {
-  /** The chain's name, or workspace/chain. */
-  chainKey: string;
-  /** See only this peer's thoughts, and those of no peer. */
-  peerId?: string | null;
-  limit?: number;
-  offset?: number;
-}
-
-export interface Rename {
-  /** The chain's name, or workspace/chain. */
-  chainKey: string;
-  from: string;
-  to: string;
-}
-
-export interface TagList {
-  chainKey: string;
-  tags: t.TagCount[];
-  uniqueTags: number;
-}
-
-export interface TagCount {
-  tag: string;
-  count: number;
-}
-
-export interface Renamed {
-  chainKey: string;
-  from: string;
-  to: string;
-  /** How many thoughts had the tag, archived and superseded ones included. */
-  updated: number;
-  noop: boolean;
-}

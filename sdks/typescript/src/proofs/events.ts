@@ -10,13 +10,18 @@ const SALT_BYTES = 16;
 
 type Json = Record<string, unknown>;
 
+/** Its fields are spelled as they were signed. */
+export interface OpenedEvent {
+  /** A thought's has its UUID as `subject`, its time as `at`, its `agent_id` and its hashes. */
+  skeleton: Json;
+  /** A thought's has its `content`. Null if it is withheld, or the event never had one. */
+  payload: Json | null;
+  isWithheld: boolean;
+}
+
 export interface ProvenEvent {
   checkpoint: Checkpoint;
-  /**
-   * Spelled as it was signed. A thought's has its UUID as `subject`, its time as `at`, its
-   * `agent_id`, its hashes and, unless it was erased, a `payload` with its `content`.
-   */
-  event: Json & { subject?: string; payload?: (Json & { content?: string }) | null };
+  event: OpenedEvent;
 }
 
 /** What the holder of `vkey` has committed to. Trust the result, not the rest of the reply. */
@@ -25,18 +30,21 @@ export async function verifyEvent(proof: Inclusion, vkey: string): Promise<Prove
   const leaf = decoded(proof.leaf);
   const path = proof.proof.map(decoded);
   await verifyInclusion(await leafHash(leaf), proof.index, checkpoint.size, path, checkpoint.root);
-  const event = await opened(leaf.slice(0, 32), proof.skeletonSalt, proof.skeleton);
-  if (proof.payload) {
-    event.payload = await opened(leaf.slice(32), proof.payloadSalt ?? '', proof.payload);
-  }
+  const { skeleton, payload = null } = proof;
+  await requireCommitment(leaf.slice(0, 32), proof.skeletonSalt, skeleton);
+  if (payload !== null) await requireCommitment(leaf.slice(32), proof.payloadSalt ?? '', payload);
+  const event = {
+    skeleton: JSON.parse(skeleton),
+    payload: payload ? JSON.parse(payload) : null,
+    isWithheld: payload === null,
+  };
   return { checkpoint, event };
 }
 
-async function opened(committed: Bytes, encodedSalt: string, text: string): Promise<Json> {
+async function requireCommitment(committed: Bytes, encodedSalt: string, text: string) {
   const salt = decoded(encodedSalt);
   // A salt of any other length could swallow the start of the text.
   if (salt.length !== SALT_BYTES || !equal(await sha256(salt, utf8(text)), committed)) {
     throw new ProofError('The event is not the one that the leaf commits to.');
   }
-  return JSON.parse(text);
 }

@@ -9,6 +9,10 @@ from ianagents.generated.types.audit import (Started, Logged, Completed, Session
     Sessions, SessionSummary)
 from ianagents.generated.types.auth import (KeyList, AuthKeyDetail, CreatedKey, RevokedKey,
     Registered, UserDetail, SignedIn, Me)
+from ianagents.generated.types.cerebro import (ConceptAggregates, ConceptAggregate, Drives, Drive,
+    Predictions, Prediction, Calibration, Band, Procedures, Procedure, MatchedProcedures,
+    MatchedProcedure, Routed, RoutingVerdicts, RoutingVerdict, Ruptures, Rupture, SelfGraph,
+    SelfNode, SelfEdge, SelfConflicts)
 from ianagents.generated.types.chains import (ChainKey, NewChainKey, ChainDetail, CreatedChain,
     Bootstrapped, ChainList, DeletedChain, RemainingCopy, ChainStatus)
 from ianagents.generated.types.concepts import (Concepts, ConceptCount, ConceptGraph, ConceptNode,
@@ -16,17 +20,18 @@ from ianagents.generated.types.concepts import (Concepts, ConceptCount, ConceptG
 from ianagents.generated.types.connectors import (PresetList, PresetDetail, CreatedConnector,
     ConnectorDetail, ConnectorList, ConnectorKey, DeletedConnector)
 from ianagents.generated.types.conversations import (OutsideMessage, ConversationSummary,
-    StartedConversation, ConversationPage, ConversationDetail, TurnDetail, ConversationsAnswer,
-    PassDone, PassFailed, CaughtUp, Learned)
+    StartedConversation, ConversationPage, ConversationDetail, TurnDetail, ModelReply, PassDone,
+    PassFailed, CaughtUp, Learned)
 from ianagents.generated.types.fork import (Forked)
 from ianagents.generated.types.graph import (Drawing, GraphNode, GraphEdge, GraphStats, Activated,
     ActivatedThought, ActivationStats, Strengthened, Maintained)
 from ianagents.generated.types.integrity import (Verified, Restore, Broken, BrokenAt, VerifierKey,
     Disclosed, Inclusion, Consistency)
 from ianagents.generated.types.intelligence import (Ingested, Extracted, Reflected)
-from ianagents.generated.types.lifecycle import (Deleted, Copy, DeletedMany, ThoughtStatus, Pinned,
+from ianagents.generated.types.lifecycle import (ThoughtStatus, Deleted, Copy, DeletedMany, Pinned,
     BulkOutcome, Processed, Versions, Revised)
 from ianagents.generated.types.pages import (MemoryPage)
+from ianagents.generated.types.personas import (Personas, PersonaSummary, Persona, Assembled)
 from ianagents.generated.types.plans import (PlanList, PlanDetail, DeletedPlan, ServerUsage,
     OwnedWorkspace, WorkspaceUsage, Usage)
 from ianagents.generated.types.project import (NewEntry, BatchEntry, EntryEdit, OldRelationship,
@@ -35,13 +40,13 @@ from ianagents.generated.types.project import (NewEntry, BatchEntry, EntryEdit, 
     StagedWrites, StagedWrite, Discarded, ProjectEntry, EntryDetail, Relationship, EventSummary,
     ForgottenEntry, ErasedEntry, Remnant, RelationshipDetail, AsOf, EventDetail, Mention, OneEvent,
     RecordedEvent, EventPage, FoundEntries, FoundEntry, GraphPage, Node, Edge, WholeGraph)
-from ianagents.generated.types.recall import (RecallAnswer, RecalledThought, Why, RecalledEntry,
+from ianagents.generated.types.recall import (Answer, RecalledThought, Why, RecalledEntry,
     RecalledEvent)
 from ianagents.generated.types.search import (Found, Chunk, Similar, SearchSimilarThought,
     Backfilled)
 from ianagents.generated.types.server import (Info)
 from ianagents.generated.types.simple import (Prompts, ByPlatform)
-from ianagents.generated.types.skills import (SkillSaved, Skills, SkillSummary, SkillDocument,
+from ianagents.generated.types.skills import (SkillSummary, SkillDocument, SkillSaved, Skills,
     SkillVersions, Retired)
 from ianagents.generated.types.tags import (TagList, TagCount, Renamed)
 from ianagents.generated.types.templates import (TemplateDetail, TemplateSaved, Templates,
@@ -57,34 +62,37 @@ from ianagents.generated.types.workspaces import (WorkspaceSummary, WorkspaceDet
     RemovedMember, ResetToken)
 
 __all__ = ["Activated", "ActivatedThought", "ActivationStats", "AddedAgentKey", "AdminAction",
-    "AdminActions", "AgentDetail", "AgentList", "AgentsAgentKey", "AgentsKeyDetail", "Appended",
-    "AppendedBatch", "AsOf", "AuthKeyDetail", "Backfilled", "BatchCommitted", "BatchEntry",
-    "Bootstrapped", "Broken", "BrokenAt", "BulkOutcome", "ByPlatform", "CaughtUp", "ChainDetail",
-    "ChainKey", "ChainList", "ChainStatus", "ChangeDetail", "ChangeSummary", "ChangelogPage",
-    "Chunk", "Completed", "ConceptCount", "ConceptEdge", "ConceptGraph", "ConceptNode", "Concepts",
+    "AdminActions", "AgentDetail", "AgentList", "AgentsAgentKey", "AgentsKeyDetail", "Answer",
+    "Appended", "AppendedBatch", "AsOf", "Assembled", "AuthKeyDetail", "Backfilled", "Band",
+    "BatchCommitted", "BatchEntry", "Bootstrapped", "Broken", "BrokenAt", "BulkOutcome",
+    "ByPlatform", "Calibration", "CaughtUp", "ChainDetail", "ChainKey", "ChainList", "ChainStatus",
+    "ChangeDetail", "ChangeSummary", "ChangelogPage", "Chunk", "Completed", "ConceptAggregate",
+    "ConceptAggregates", "ConceptCount", "ConceptEdge", "ConceptGraph", "ConceptNode", "Concepts",
     "ConnectorDetail", "ConnectorKey", "ConnectorList", "Consistency", "ConversationDetail",
-    "ConversationPage", "ConversationSummary", "ConversationsAnswer", "Copy", "CreatedChain",
-    "CreatedConnector", "CreatedInvitation", "CreatedKey", "CreatedWebhook", "CreatedWorkspace",
-    "Deduplicated", "Deleted", "DeletedChain", "DeletedConnector", "DeletedMany", "DeletedPlan",
-    "DeletedWebhook", "DeletedWorkspace", "DeliveryDetail", "DeliveryList", "Diff", "Discarded",
-    "Disclosed", "Drawing", "Edge", "EntryDetail", "EntryEdit", "ErasedEntry", "EventDetail",
+    "ConversationPage", "ConversationSummary", "Copy", "CreatedChain", "CreatedConnector",
+    "CreatedInvitation", "CreatedKey", "CreatedWebhook", "CreatedWorkspace", "Deduplicated",
+    "Deleted", "DeletedChain", "DeletedConnector", "DeletedMany", "DeletedPlan", "DeletedWebhook",
+    "DeletedWorkspace", "DeliveryDetail", "DeliveryList", "Diff", "Discarded", "Disclosed",
+    "Drawing", "Drive", "Drives", "Edge", "EntryDetail", "EntryEdit", "ErasedEntry", "EventDetail",
     "EventPage", "EventSummary", "Extracted", "Failure", "FieldChange", "Flushed", "Forgetting",
     "ForgottenEntry", "Forked", "Found", "FoundEntries", "FoundEntry", "GenerationDetail",
     "GenerationHeader", "GenerationSummary", "GraphEdge", "GraphNode", "GraphPage", "GraphStats",
     "Group", "Inclusion", "Info", "Ingested", "InvitationDetail", "InvitationList", "Joined",
-    "KeyList", "Learned", "Logged", "Maintained", "Me", "Member", "MemberList", "MemoryPage",
-    "Mention", "NewChainKey", "NewEntry", "NewEvent", "NewRef", "NewRelationship", "NewThought",
-    "Node", "OldRelationship", "OneEvent", "OutsideMessage", "OwnedWorkspace", "PassDone",
-    "PassFailed", "Pinned", "PlanDetail", "PlanList", "PresetDetail", "PresetList", "Problem",
-    "Processed", "ProjectEntry", "Prompts", "RecallAnswer", "RecalledEntry", "RecalledEvent",
-    "RecalledThought", "RecordedEvent", "RefDetail", "Reflected", "Registered", "RegisteredMember",
-    "Relationship", "RelationshipDetail", "RemainingCopy", "Remnant", "RemovedMember", "Renamed",
-    "ResetToken", "Restore", "Retired", "Revised", "RevokedKey", "SearchSimilarThought",
-    "ServerUsage", "SessionSummary", "SessionVerdict", "Sessions", "SignedIn", "Similar",
-    "SkillDocument", "SkillSaved", "SkillSummary", "SkillVersions", "Skills", "Span", "StagedWrite",
-    "StagedWrites", "Started", "StartedConversation", "StateAt", "Strengthened", "Switched",
-    "TagCount", "TagList", "TemplateDeleted", "TemplateDetail", "TemplateSaved", "Templates",
-    "ThoughtDetail", "ThoughtStatus", "ThoughtsSimilarThought", "Timeline", "TurnDetail", "Usage",
-    "UserDetail", "Verified", "VerifierKey", "Versions", "WebhookDetail", "WebhookList",
-    "WholeGraph", "Why", "WithdrawnInvitation", "WorkspaceDetail", "WorkspaceList",
-    "WorkspaceSummary", "WorkspaceUsage"]
+    "KeyList", "Learned", "Logged", "Maintained", "MatchedProcedure", "MatchedProcedures", "Me",
+    "Member", "MemberList", "MemoryPage", "Mention", "ModelReply", "NewChainKey", "NewEntry",
+    "NewEvent", "NewRef", "NewRelationship", "NewThought", "Node", "OldRelationship", "OneEvent",
+    "OutsideMessage", "OwnedWorkspace", "PassDone", "PassFailed", "Persona", "PersonaSummary",
+    "Personas", "Pinned", "PlanDetail", "PlanList", "Prediction", "Predictions", "PresetDetail",
+    "PresetList", "Problem", "Procedure", "Procedures", "Processed", "ProjectEntry", "Prompts",
+    "RecalledEntry", "RecalledEvent", "RecalledThought", "RecordedEvent", "RefDetail", "Reflected",
+    "Registered", "RegisteredMember", "Relationship", "RelationshipDetail", "RemainingCopy",
+    "Remnant", "RemovedMember", "Renamed", "ResetToken", "Restore", "Retired", "Revised",
+    "RevokedKey", "Routed", "RoutingVerdict", "RoutingVerdicts", "Rupture", "Ruptures",
+    "SearchSimilarThought", "SelfConflicts", "SelfEdge", "SelfGraph", "SelfNode", "ServerUsage",
+    "SessionSummary", "SessionVerdict", "Sessions", "SignedIn", "Similar", "SkillDocument",
+    "SkillSaved", "SkillSummary", "SkillVersions", "Skills", "Span", "StagedWrite", "StagedWrites",
+    "Started", "StartedConversation", "StateAt", "Strengthened", "Switched", "TagCount", "TagList",
+    "TemplateDeleted", "TemplateDetail", "TemplateSaved", "Templates", "ThoughtDetail",
+    "ThoughtStatus", "ThoughtsSimilarThought", "Timeline", "TurnDetail", "Usage", "UserDetail",
+    "Verified", "VerifierKey", "Versions", "WebhookDetail", "WebhookList", "WholeGraph", "Why",
+    "WithdrawnInvitation", "WorkspaceDetail", "WorkspaceList", "WorkspaceSummary", "WorkspaceUsage"]

@@ -47,7 +47,7 @@ class TurnDetail(TypedDict):
     problem: str | None
     """The error code of its last failed pass."""
 
-class ConversationsAnswer(TypedDict):
+class ModelReply(TypedDict):
     event: Literal["done"]
     reply: str
     turn: str | None

@@ -6,6 +6,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 import ianagents.types as t
 
+class ThoughtStatus(TypedDict):
+    uuid: str
+    chain_key: str
+    changed: bool
+    """False if it was so already."""
+    archived: bool
+    pinned: bool
+    expires_at: str | None
+    superseded_by: str | None
+
 class Deleted(TypedDict):
     remaining_copies: list[t.Copy]
     """Thoughts that hold the same text or were made from it. Delete these too if it must go."""
@@ -29,16 +39,6 @@ class DeletedMany(TypedDict):
     deleted: int
     uuids: list[str]
     not_found: list[str]
-
-class ThoughtStatus(TypedDict):
-    uuid: str
-    chain_key: str
-    changed: bool
-    """False if it was so already."""
-    archived: bool
-    pinned: bool
-    expires_at: str | None
-    superseded_by: str | None
 
 class Pinned(ThoughtStatus):
     pin_reason: str | None

@@ -9,7 +9,7 @@ from ianagents.generated.types.project import EventSummary
 from ianagents.generated.types.project import ProjectEntry
 from ianagents.generated.types.thoughts import ThoughtDetail
 
-class RecallAnswer(TypedDict):
+class Answer(TypedDict):
     thoughts: list[t.RecalledThought]
     omitted: int
     """How many results did not fit in max_tokens."""

@@ -6,21 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 import ianagents.types as t
 
-class SkillSaved(TypedDict):
-    skill_id: str
-    chain_key: str
-    version: int
-    status: Literal["active"]
-    content_hash: str
-    uploaded_at: str
-    position: int
-
-class Skills(TypedDict):
-    skills: list[t.SkillSummary]
-    total: int
-    limit: int
-    offset: int
-
 class SkillSummary(TypedDict):
     skill_id: str
     version: int
@@ -40,6 +25,21 @@ class SkillDocument(SkillSummary):
     content: str
     signing_key_id: str | None
     thought_signature: str | None
+
+class SkillSaved(TypedDict):
+    skill_id: str
+    chain_key: str
+    version: int
+    status: Literal["active"]
+    content_hash: str
+    uploaded_at: str
+    position: int
+
+class Skills(TypedDict):
+    skills: list[t.SkillSummary]
+    total: int
+    limit: int
+    offset: int
 
 class SkillVersions(TypedDict):
     skill_id: str

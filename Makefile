@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench kafka lock
+.PHONY: install run test lint bench chaos kafka lock
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ lint: install
 
 bench: install
 	$(BIN)/python -m benchmarks $(ARGS)
+
+chaos: install kafka
+	CI=true CHAOS_FAULTS=200 CHAOS_WRITES=100000 $(BIN)/pytest --capture=no tests/chaos/test_faults.py
 
 # A broker for the cluster tests, on machines without Docker. Needs Java 17 and Maven.
 kafka: .tools/kafka

@@ -1,14 +1,9 @@
 # From the project's root: docker build --file deploy/Dockerfile --tag ianagents .
-FROM node:24-bookworm-slim AS node
-
 FROM python:3.11-slim-bookworm AS build
-# Building the wheel builds the dashboard, for which npm needs the network.
-COPY --from=node /usr/local/bin/node /usr/local/bin/
-COPY --from=node /usr/local/lib/node_modules /usr/local/lib/node_modules
-RUN ln -s ../lib/node_modules/npm/bin/npm-cli.js /usr/local/bin/npm \
-    && pip install --no-cache-dir uv \
+RUN pip install --no-cache-dir uv \
     && python -m venv --without-pip /opt/ianagents
 COPY . /source
+# This also builds the dashboard, for which it fetches Node and needs an npm registry.
 RUN uv pip install --python /opt/ianagents --no-cache --compile-bytecode \
     --constraints /source/requirements.lock /source
 

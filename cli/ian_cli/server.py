@@ -1,5 +1,6 @@
 """Commands that run a server."""
 
+import os
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -38,8 +39,18 @@ def run(service: str, host: Host = "127.0.0.1", port: Port = 8470) -> None:
     run_to_end(run_in_cluster(service, host, port))
 
 
+@app.command()
+def migrate() -> None:
+    """Bring a cluster's database and topics up to date. Each service also does so as it starts."""
+    from ian_server.modes import migrate_cluster
+
+    run_to_end(migrate_cluster())
+
+
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     """Run server code, showing an operator's mistake as a message and not a traceback."""
+    # Before numpy loads: its threads would spin on every core after each small product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import uvloop
 
     from ian_common.errors import CannotStart, Refusal

@@ -1,19 +1,23 @@
 """The two ways to run: everything in one process, or one service of a cluster."""
 
+from ian_common import disk
 from ian_common.errors import CannotStart
 from ian_common.settings import Settings
-from ian_server import platforms, process, services
+from ian_server import platforms, process, services, telemetry
 from ian_server.data_folder import DataFolder
 from ian_server.owner import ensure_owner
 
 
 async def serve_embedded(folder: DataFolder, host: str, port: int) -> None:
     settings = Settings.load()
-    process.configure_logging(settings)
+    telemetry.configure_logging(settings, "server")
     async with platforms.embedded(_reachable_at(settings, host, port), folder) as site:
         platform = await platforms.platform_at(site)
-        with process.bind(host, port) as listener:
-            async with services.running(platform, services.SERVICES) as app:
+        with process.bind(host, port) as listener, telemetry.serving_metrics(host, settings):
+            async with (
+                disk.watching(folder.path),
+                services.running(platform, services.SERVICES) as app,
+            ):
                 # Last, so that a start which fails does not use up the one showing of the key.
                 credentials = await ensure_owner(platform)
                 url = platform.settings.public_url
@@ -27,14 +31,20 @@ async def run_in_cluster(service: str, host: str, port: int) -> None:
     if service not in services.SERVICES:
         raise CannotStart(f"There is no such service. Choose from {', '.join(services.SERVICES)}.")
     settings = Settings.load()
-    process.configure_logging(settings)
+    telemetry.configure_logging(settings, service)
     async with platforms.cluster(_reachable_at(settings, host, port)) as site:
         platform = await platforms.platform_at(site)
         if settings.owner_key:
             await ensure_owner(platform)
         async with services.running(platform, [service]) as app:
-            with process.bind(host, port) as listener:
+            with process.bind(host, port) as listener, telemetry.serving_metrics(host, settings):
                 await process.serve_until_stopped(app, listener, settings)
+
+
+async def migrate_cluster() -> None:
+    """Opening a cluster is what brings its schema and topics up to date."""
+    async with platforms.cluster(Settings.load()):
+        print("The database and the topics are up to date.")
 
 
 def _reachable_at(settings: Settings, host: str, port: int) -> Settings:

@@ -34,15 +34,17 @@ class Site:
     folder: DataFolder | None = None
 
     def master_key(self) -> Key | None:
-        if key := self.settings.master_key:
-            return parse_master_key(key.get_secret_value(), "IANAGENTS_MASTER_KEY")
-        return self.folder.master_key() if self.folder else None
+        return master_key(self.settings, self.folder)
+
+
+def master_key(settings: Settings, folder: DataFolder | None) -> Key | None:
+    if key := settings.master_key:
+        return parse_master_key(key.get_secret_value(), "IANAGENTS_MASTER_KEY")
+    return folder.master_key() if folder else None
 
 
 @asynccontextmanager
-async def embedded(
-    settings: Settings, folder: DataFolder, beside_server: bool = False
-) -> AsyncIterator[Site]:
+async def postgres_of(folder: DataFolder, beside_server: bool) -> AsyncIterator[str]:
     """With `beside_server`, an operator's command shares the Postgres of a running server."""
     async with AsyncExitStack() as stack:
         try:
@@ -52,7 +54,14 @@ async def embedded(
             if not beside_server:
                 raise
             url = running_url(folder.postgres)
-        pool = await stack.enter_async_context(database.connect(url))
+        yield url
+
+
+@asynccontextmanager
+async def embedded(
+    settings: Settings, folder: DataFolder, beside_server: bool = False
+) -> AsyncIterator[Site]:
+    async with postgres_of(folder, beside_server) as url, database.connect(url) as pool:
         yield Site(
             settings, url, pool, FileWitness(folder.checkpoints), lambda _: LocalBus(), folder
         )

@@ -2,7 +2,9 @@
 
 The server holds the other end of that pipe. However the server ends, even by kill -9, Postgres is
 shut down cleanly; and being in its own session, Postgres outlives a Ctrl-C until the server has
-drained. This runs as a script, on the standard library alone, so that it starts at once.
+drained. If Postgres dies in between, it is started again on the same socket.
+
+This runs as a script, on the standard library alone, so that it starts at once.
 """
 
 import fcntl
@@ -14,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -28,10 +31,11 @@ _SETTINGS = {
     "log_min_error_statement": "panic",
     "log_checkpoints": "off",
 }
+_RESTART_SECONDS = 1
 
 
 def main(binaries: Path, home: Path) -> int:
-    """Prints the folder of the socket, once Postgres has been launched."""
+    """Prints the folder of the socket, just before Postgres is launched."""
     lock = (home / "keeper.lock").open("w")
     fcntl.flock(lock, fcntl.LOCK_EX)  # The last keeper may still be shutting down.
     # Not under `home`, whose path may be longer than a socket's can be.
@@ -42,26 +46,42 @@ def main(binaries: Path, home: Path) -> int:
             binaries, home, how = _drop_root(binaries, home, scratch)
         if not (home / "data").exists():
             _initialise(binaries, home, how)
-        postgres = subprocess.Popen(
-            [binaries / "postgres", "-D", home / "data", *_options(scratch)],
-            stdin=subprocess.DEVNULL,
-            stdout=sys.stderr,
-            cwd="/",
-            **how,
-        )
+        command = [binaries / "postgres", "-D", home / "data", *_options(scratch)]
         # A service manager signals every process of a unit. The server says when to stop.
-        signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        threading.Thread(target=_stop_at_end_of_input, args=[postgres], daemon=True).start()
-        try:
-            print(scratch, flush=True)
-        finally:
-            postgres.wait()
-        return postgres.returncode
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        print(scratch, flush=True)
+        return _Keeper().keep_running(command, how)
 
 
-def _stop_at_end_of_input(postgres: "subprocess.Popen[bytes]") -> None:
-    os.read(sys.stdin.fileno(), 1)
-    postgres.send_signal(signal.SIGINT)
+class _Keeper:
+    """The server writes a line once Postgres has answered. Until then, an exit is final."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._postgres: subprocess.Popen[bytes] | None = None
+        self._has_answered = self._is_stopping = False
+
+    def keep_running(self, command: list[Any], how: dict[str, Any]) -> int:
+        threading.Thread(target=self._follow_input, daemon=True).start()
+        while True:
+            with self._lock:
+                if self._is_stopping:
+                    return 0
+                self._postgres = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=sys.stderr, cwd="/", **how
+                )
+            status = self._postgres.wait()
+            if self._is_stopping or not self._has_answered:
+                return status
+            time.sleep(_RESTART_SECONDS)
+
+    def _follow_input(self) -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            self._has_answered = True
+        with self._lock:
+            self._is_stopping = True
+            if self._postgres:
+                self._postgres.send_signal(signal.SIGINT)
 
 
 def _initialise(binaries: Path, home: Path, how: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -40,10 +41,25 @@ async def private_postgres(home: Path) -> AsyncIterator[str]:
             if keeper.returncode is not None:
                 raise CannotStart(f"Postgres did not start:\n{log.read_text()[-2000:]}")
             await asyncio.sleep(_POLL_SECONDS)
-        yield _url(socket_folder)
+        keeper.stdin.write(b"\n")
+        watch = asyncio.create_task(_stop_if_killed(keeper))
+        try:
+            yield _url(socket_folder)
+        finally:
+            watch.cancel()
+        if keeper.returncode is not None:
+            raise CannotStart("The process that runs Postgres was killed. Start the server again.")
     finally:
         keeper.stdin.close()
         await keeper.wait()
+
+
+async def _stop_if_killed(keeper: asyncio.subprocess.Process) -> None:
+    """Nothing else would restart or stop Postgres, which is in the keeper's process group."""
+    await keeper.wait()
+    with suppress(ProcessLookupError):
+        os.killpg(keeper.pid, signal.SIGINT)
+    signal.raise_signal(signal.SIGTERM)
 
 
 async def _launch_keeper(home: Path, log: Path) -> asyncio.subprocess.Process:

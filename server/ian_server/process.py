@@ -1,8 +1,7 @@
-"""One server process: its logging, its socket, and stopping on a signal."""
+"""One server process: its socket, and stopping on a signal."""
 
 import asyncio
 import gc
-import logging
 import signal
 import socket
 from collections.abc import Iterator
@@ -14,17 +13,7 @@ from starlette.types import ASGIApp
 from ian_common.errors import CannotStart
 from ian_common.settings import Settings
 
-_OUR_LOGGERS = ("ian_common", "ian_memory", "ian_server")
 _BACKLOG = 2048
-
-
-def configure_logging(settings: Settings) -> None:
-    """Libraries stay at warnings whatever the level, because below that they log bodies."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    for name in _OUR_LOGGERS:
-        logging.getLogger(name).setLevel(settings.log_level.upper())
-    # It quotes the requests that it cannot parse.
-    logging.getLogger("mcp").setLevel(logging.CRITICAL)
 
 
 def bind(host: str, port: int) -> socket.socket:
@@ -61,9 +50,11 @@ async def serve_until_stopped(app: ASGIApp, listener: socket.socket, settings: S
         log_config=None,
         access_log=False,  # URLs may hold keys and memories.
         server_header=False,
+        forwarded_allow_ips=[str(network) for network in settings.trusted_proxies],
         backlog=_BACKLOG,
         # Longer than clients keep an idle connection, so that they never write to a closed one.
         timeout_keep_alive=95,
+        timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=int(settings.command_timeout_seconds) + 1,
     )
     await _Server(config).serve([listener])

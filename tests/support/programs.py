@@ -1,12 +1,15 @@
 """Postgres, Kafka and Redis for a cluster: containers where Docker runs, else local processes."""
 
 import asyncio
+import os
 import shutil
+import signal
 import subprocess
 import threading
 from contextlib import AsyncExitStack, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
 
 from ian_server.private_postgres import private_postgres
 from tests.support.processes import ROOT, Process, free_port, is_listening, missing
@@ -21,6 +24,7 @@ class Programs:
     redis_url: str
     processes: dict = field(default_factory=dict)
     """The local ones, by name."""
+    postgres_home: Path | None = None
 
 
 @cache
@@ -37,6 +41,19 @@ def outside_programs(folder):
         yield _in_containers(stack) if docker_runs() else _local(stack, folder)
 
 
+@contextmanager
+def local_programs(folder, kafka_properties=""):
+    """For a test that kills them, or needs them set up otherwise."""
+    with ExitStack() as stack:
+        yield _local(stack, folder, kafka_properties)
+
+
+def kill_postgres(home):
+    """Its keeper starts it again."""
+    pid = int((home / "data" / "postmaster.pid").read_text().split()[0])
+    os.kill(pid, signal.SIGKILL)
+
+
 def _in_containers(stack):
     from testcontainers.community.kafka import KafkaContainer
     from testcontainers.community.postgres import PostgresContainer
@@ -49,14 +66,14 @@ def _in_containers(stack):
     return Programs(postgres.get_connection_url(), kafka.get_bootstrap_server(), redis_url)
 
 
-def _local(stack, folder):
+def _local(stack, folder, kafka_properties=""):
     if not (shutil.which("java") and KAFKA_JARS.exists()):
         missing("The cluster needs Docker, or Java 17 and `make kafka`.")
     if not shutil.which("redis-server"):
         missing("The cluster needs Docker, or redis-server.")
     kafka_port, redis_port = free_port(), free_port()
     servers = {
-        "kafka": (_kafka(folder, kafka_port), kafka_port),
+        "kafka": (_kafka(folder, kafka_port, kafka_properties), kafka_port),
         "redis": (_redis(folder, redis_port), redis_port),
     }
     for process, _ in servers.values():
@@ -66,9 +83,8 @@ def _local(stack, folder):
     for process, port in servers.values():
         process.wait_until(lambda port=port: is_listening(port))
     processes = {name: process for name, (process, _) in servers.items()}
-    return Programs(
-        database_url, f"127.0.0.1:{kafka_port}", f"redis://127.0.0.1:{redis_port}", processes
-    )
+    kafka_servers, redis_url = f"127.0.0.1:{kafka_port}", f"redis://127.0.0.1:{redis_port}"
+    return Programs(database_url, kafka_servers, redis_url, processes, folder / "postgres")
 
 
 def _redis(folder, port):
@@ -76,7 +92,7 @@ def _redis(folder, port):
     return Process(["redis-server", *options], folder / "redis.log")
 
 
-def _kafka(folder, port):
+def _kafka(folder, port, more_properties):
     controller = f"127.0.0.1:{free_port()}"
     properties = folder / "kafka.properties"
     properties.write_text(f"""
@@ -90,6 +106,7 @@ def _kafka(folder, port):
         offsets.topic.num.partitions=1
         group.initial.rebalance.delay.ms=0
         log.index.size.max.bytes=65536
+        {more_properties.format(port=port, controller=controller)}
     """)
     java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-cp", f"{KAFKA_JARS}/*"]
     java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")

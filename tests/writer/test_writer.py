@@ -1,6 +1,7 @@
 """The writer on a real Postgres, fed batches as a bus would feed them."""
 
 import msgspec
+import pytest
 
 from ian_chain_writer.writer import Writer
 from ian_common import clock
@@ -87,6 +88,33 @@ async def test_a_refused_command_never_takes_effect_later(platform):
 
     assert await paused.write([late]) == [None]
     assert await stored(log) == ["one", "two"]
+
+
+def copy_of(original, offset):
+    return original._replace(place=Place(0, offset))
+
+
+async def test_a_message_that_kafka_took_twice_is_not_refused_for_its_own_effect(platform):
+    log, writer = await new_log(platform), new_writer(platform)
+    guarded = delivery(log, AppendThoughts(drafts=[draft("one")], expected_head=""), offset=0)
+    assert await writer.write([guarded]) == await writer.write([copy_of(guarded, 1)])
+
+
+@pytest.mark.parametrize("key_is_new", [True, False])
+async def test_the_second_copy_of_a_refused_message_does_nothing(platform, key_is_new):
+    log, twin, writer = await new_log(platform), await new_log(platform), new_writer(platform)
+    (one,) = await writer.write([delivery(twin, "one", offset=0)])
+    head = msgspec.json.decode(one)[0]["chain_hash"]
+    early = delivery(log, AppendThoughts(drafts=[draft("two")], expected_head=head), offset=1)
+    early.request.key_is_new = key_is_new
+    assert isinstance((await writer.write([early, delivery(log, "one", offset=2)]))[0], Refused)
+
+    assert await writer.write([copy_of(early, 3)]) == [None]
+    assert await stored(log) == ["one"]
+
+    early.request.id, early.request.key_is_new = 1, False
+    (retried,) = await writer.write([copy_of(early, 4)])
+    assert retried.code == "refused_before" if key_is_new else await stored(log) == ["one", "two"]
 
 
 async def test_a_topic_made_anew_is_not_mistaken_for_a_repeat(platform):

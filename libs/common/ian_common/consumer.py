@@ -8,8 +8,8 @@ from typing import Protocol, TypeAlias
 
 import asyncpg
 
-from ian_common import notices
-from ian_common.database import Connection
+from ian_common import metrics, notices
+from ian_common.database import Connection, Database
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.platform import Platform
 from ian_common.tasks import log_failure, repeating
@@ -19,6 +19,7 @@ Save: TypeAlias = Callable[[Connection], Awaitable[object]]
 SWEEP_NOW = "sweep_now"
 """Notify this after moving a cursor back, or adding to a log by any way but the bus."""
 _WORKERS = 4
+_LAG_SECONDS = 5
 # Lets a busy chain's commits gather, so that they cost one transaction and not one each.
 _GATHER_SECONDS = 0.025
 # The first and the longest pause after a failure, and when waiting for another consumer.
@@ -53,9 +54,21 @@ async def consuming(
         listen = partial(notices.listen, platform.settings, SWEEP_NOW, loop.sweep_wanted.set)
         await stack.enter_async_context(repeating(listen))
         await stack.enter_async_context(repeating(loop.sweep))
+        if platform.settings.metrics_port:
+            await stack.enter_async_context(repeating(loop.measure_lag, _LAG_SECONDS))
         for _ in range(_WORKERS):
             await stack.enter_async_context(repeating(loop.take_turn))
         yield
+
+
+async def lag(db: Database, consumer: str) -> int:
+    """How many events, of all chains, it has yet to handle."""
+    events: int = await db.fetchval(
+        "SELECT coalesce(sum(size - coalesce(next_position, 0)), 0)::bigint"
+        " FROM chains LEFT JOIN cursors ON chain_id = id AND consumer = $1",
+        consumer,
+    )
+    return events
 
 
 class _Overtaken(Exception):
@@ -100,6 +113,10 @@ class _ConsumerLoop:
         for (chain_id,) in behind:
             self.wake(chain_id)
 
+    async def measure_lag(self) -> None:
+        name = self._consumer.name
+        metrics.CONSUMER_LAG.labels(name).set(await lag(self._platform.pool, name))
+
     async def take_turn(self) -> None:
         chain_id = await self._queue.get()
         self._woken.discard(chain_id)
@@ -113,6 +130,7 @@ class _ConsumerLoop:
             first, last = _WAIT_SECONDS
             if not isinstance(error, _HeldBack):
                 log_failure(f"{self._consumer.name} on chain {chain_id}", error)
+                metrics.CONSUMER_FAILURES.labels(self._consumer.name).inc()
                 first, last = _RETRY_SECONDS
             delay = min(max(2 * self._retry_seconds.get(chain_id, 0), first), last)
             self._retry_seconds[chain_id] = delay

@@ -23,6 +23,9 @@ OUTAGES = (
     asyncpg.PostgresConnectionError,
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
+    asyncpg.PostgresSystemError,
+    asyncpg.ReadOnlySQLTransactionError,  # A failover left this connection on a standby.
+    asyncpg.InternalClientError,  # The server's last words reached an idle connection.
 )
 """What a query raises when Postgres is at fault, not the query."""
 
@@ -32,8 +35,8 @@ _POOL_SIZE = 16
 
 
 @asynccontextmanager
-async def connect(url: str) -> AsyncIterator[Pool]:
-    """A pool on a database whose schema is up to date. UUIDs travel as strings."""
+async def connect(url: str, migrating: bool = True) -> AsyncIterator[Pool]:
+    """A pool on a database whose schema is brought up to date. UUIDs travel as strings."""
     try:
         pool = await asyncpg.create_pool(
             url,
@@ -46,8 +49,9 @@ async def connect(url: str) -> AsyncIterator[Pool]:
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise CannotStart(f"Cannot connect to Postgres: {error}") from None
     async with pool:
-        async with pool.acquire() as db, db.transaction():
-            await migrate(db)
+        if migrating:
+            async with pool.acquire() as db, db.transaction():
+                await migrate(db)
         yield pool
 
 

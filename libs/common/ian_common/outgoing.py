@@ -7,20 +7,13 @@ from contextlib import asynccontextmanager
 from functools import cached_property
 from http import HTTPStatus
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
-
-from pydantic import BeforeValidator, IPvAnyNetwork
-from pydantic_settings import NoDecode
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
     from aiohttp import ClientResponse, ClientSession
     from aiohttp.abc import AbstractResolver
 
 Networks: TypeAlias = Collection[IPv4Network | IPv6Network]
-WITH_COMMAS = BeforeValidator(
-    lambda value: value.replace(",", " ").split() if isinstance(value, str) else value
-)
-AllowedNetworks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, WITH_COMMAS]
 """A setting that names private networks, as in `10.0.0.0/8,::1`."""
 
 _GLOBAL_UNICAST = IPv6Network("2000::/3")

@@ -1,13 +1,18 @@
 """Settings that every service shares. A feature declares its own, on `FromEnvironment`."""
 
-from typing import Literal, Self
+from ipaddress import ip_network
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+from pydantic import BeforeValidator, Field, IPvAnyNetwork, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from ian_common.errors import CannotStart
 
 PREFIX = "IANAGENTS_"
+WITH_COMMAS = BeforeValidator(
+    lambda value: value.replace(",", " ").split() if isinstance(value, str) else value
+)
+Networks = Annotated[tuple[IPvAnyNetwork, ...], NoDecode, WITH_COMMAS]
 
 
 class FromEnvironment(BaseSettings):
@@ -30,6 +35,10 @@ class Settings(FromEnvironment):
     master_key: SecretStr | None = None
     registration: Literal["closed", "open"] = "closed"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+    metrics_port: int | None = Field(None, gt=0, lt=2**16)
+    trusted_proxies: Networks = (ip_network("127.0.0.1"), ip_network("::1"))
+    drain_seconds: int = Field(0, ge=0)
 
     # Longer than Kafka takes to hand a dead writer's chains to another.
     command_timeout_seconds: float = Field(20, gt=0)

@@ -1,17 +1,24 @@
 """The one way into an operation, for every gateway."""
 
+import logging
 from collections.abc import Mapping
+from time import perf_counter
 from typing import Any
 
 from asyncpg import ForeignKeyViolationError
 from pydantic import ValidationError
 
-from ian_common.errors import Forbidden, Invalid, NotFound
+from ian_common import metrics
+from ian_common.bus.sender import unknown_outcome
+from ian_common.database import OUTAGES
+from ian_common.errors import Forbidden, Invalid, NotFound, Refusal
 from ian_memory.api.call import Call, Origin
-from ian_memory.api.failures import invalid
+from ian_memory.api.failures import as_refusal, invalid, status_of
 from ian_memory.api.models import Output
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
+
+logger = logging.getLogger(__name__)
 
 _IMPLY_A_CHAIN = ("chain_keys", "project_uuid", "uuid", "uuids", "supersedes", "from", "seeds")
 
@@ -42,10 +49,30 @@ async def dispatch(
                 field="idempotency_key",
             )
         origin.idempotency_key = key
+    started = perf_counter()
     try:
         return await operation.handler(call, request)
-    except ForeignKeyViolationError:
-        raise NotFound("What this request is about was deleted while it ran.") from None
+    except Exception as error:
+        raise _truthful_refusal(call, error) from None
+    finally:
+        seconds = perf_counter() - started
+        metrics.operation_seconds(operation.name).observe(seconds)
+        logger.debug("%s took %.4f s", operation.name, seconds)
+
+
+def _truthful_refusal(call: Call, error: Exception) -> Refusal:
+    """A 4xx or a 503 promises that nothing was saved, so it is given only where that is certain."""
+    if isinstance(error, ForeignKeyViolationError):
+        error = NotFound("What this request is about was deleted while it ran.")
+    refusal = as_refusal(error)
+    status = status_of(refusal)
+    if (
+        (isinstance(error, OUTAGES) and not call.operation.reads_only)
+        or (status == 503 and call.has_committed)
+        or (status < 500 and refusal is call.refused_midway)
+    ):
+        return unknown_outcome(refusal.message, call.idempotency_key)
+    return refusal
 
 
 def _takes_default(operation: Operation, name: str, arguments: Mapping[str, Any]) -> bool:

@@ -18,8 +18,17 @@ LIFETIME = timedelta(days=7)
 class Receipt(NamedTuple):
     fingerprint: bytes
     result: bytes
+    """Empty for a refusal, whose message is not kept."""
 
-    def answer(self, request: Request) -> Outcome:
+    def answer(self, request: Request) -> Outcome | None:
+        if not self.result:
+            refused = Conflict(
+                "The first request under this idempotency_key was refused, and saved nothing. "
+                "Send it again without the key.",
+                code="refused_before",
+                field="idempotency_key",
+            )
+            return None if request.key_is_new else Refused.of(refused)
         if request.fingerprint == self.fingerprint:
             return self.result
         conflict = Conflict(
@@ -34,6 +43,17 @@ class ReceiptRow(NamedTuple):
     chain_id: int
     key_tag: bytes
     sealed: bytes
+
+
+def refusal_key(request: Request) -> str:
+    """Where the refusal of this very message is noted, in case Kafka took it twice.
+
+    A new key is not looked up, so its refusal goes where a second copy's receipt would collide.
+    A client's own key must stay free for another try.
+    """
+    if request.key_is_new:
+        return request.idempotency_key
+    return f"refused:{request.id}:{request.deadline}:{request.idempotency_key}"
 
 
 def seal(log: ChainLog, idempotency_key: str, receipt: Receipt) -> ReceiptRow:

@@ -1,6 +1,8 @@
 """Group commit: decides a batch of commands, and commits all their events in one transaction."""
 
 import asyncio
+import logging
+import time
 from collections import OrderedDict, defaultdict
 
 import asyncpg
@@ -10,14 +12,16 @@ from ian_chain_writer.changes import Changes
 from ian_chain_writer.offsets import Offsets
 from ian_chain_writer.open_chain import OpenChain
 from ian_chain_writer.receipts import Receipt
-from ian_common import clock
+from ian_common import clock, metrics, request_ids
 from ian_common.bus.port import Delivery, Outcome, Refused, Request
 from ian_common.database import OUTAGES, Pool
-from ian_common.errors import Refusal
+from ian_common.errors import OutcomeUnknown, Refusal
 from ian_common.keyring import Keyring
 from ian_common.log.commands import command_decoder
 from ian_common.log.reader import ChainLog
 from ian_common.tasks import log_failure
+
+logger = logging.getLogger(__name__)
 
 _MAX_OPEN_CHAINS = 512
 _OUTAGE_PAUSE_SECONDS = 0.25
@@ -44,6 +48,13 @@ class Writer:
             except Exception as error:
                 self._chains.clear()
                 self._offsets = None
+                metrics.FAILED_COMMITS.labels(
+                    "overtaken" if isinstance(error, _STALE) else "error"
+                ).inc()
+                if isinstance(error, asyncpg.DiskFullError):
+                    # Not a refusal: that could not be recorded, and the bus may deliver again.
+                    log_failure("A commit", error)
+                    return [Refused.of(OutcomeUnknown("The database's disk is full."))] * len(batch)
                 if not isinstance(error, _STALE) or retrying:
                     log_failure("A commit", error)
                     await asyncio.sleep(_OUTAGE_PAUSE_SECONDS)
@@ -52,6 +63,7 @@ class Writer:
                 retrying = True
 
     async def _attempt(self, batch: list[Delivery], retrying: bool) -> list[Outcome | None]:
+        started = time.perf_counter()
         offsets = self._offsets = self._offsets or await Offsets.load(self._pool)
         by_chain = defaultdict(list)
         for index, delivery in enumerate(batch):
@@ -67,6 +79,11 @@ class Writer:
 
         changes.offsets = offsets.advance(batch)
         await changes.commit(self._pool)
+        metrics.BATCH_SECONDS.observe(time.perf_counter() - started)
+        metrics.BATCH_COMMANDS.observe(len(batch))
+        if logger.isEnabledFor(logging.DEBUG):
+            for index, (request, _) in enumerate(batch):
+                _log_outcome(request, outcomes[index])
         while len(self._chains) > _MAX_OPEN_CHAINS:
             self._chains.popitem(last=False)
         return [outcomes[index] for index in range(len(batch))]
@@ -81,30 +98,38 @@ class Writer:
     ) -> list[Outcome | None]:
         repeated = [offsets.already_answered(delivery) for delivery in deliveries]
         maybe_done = [
-            request.idempotency_key
+            key
             for (request, _), is_repeat in zip(deliveries, repeated, strict=True)
             if retrying or is_repeat or not request.key_is_new
+            for key in (request.idempotency_key, receipts.refusal_key(request))
         ]
         try:
             chain = await self._open(chain_id)
             done = await receipts.find(chain.log, maybe_done)
         except Exception as error:
-            return [_refuse(error)] * len(deliveries)
+            refused = _refuse(error)
+            # Without its receipts, a failure must not be passed off as "nothing was saved".
+            return [None if maybe_done and not isinstance(error, Refusal) else refused] * len(
+                deliveries
+            )
+
+        def note(key: str, receipt: Receipt) -> None:
+            done[key] = receipt
+            changes.receipts.append(receipts.seal(chain.log, key, receipt))
 
         outcomes: list[Outcome | None] = []
         now = clock.now()
-        for (request, _), is_repeat in zip(deliveries, repeated, strict=True):
+        for (request, place), is_repeat in zip(deliveries, repeated, strict=True):
             if receipt := done.get(request.idempotency_key):
                 outcomes.append(receipt.answer(request))
-            elif is_repeat or request.deadline < now:
+            elif is_repeat or request.deadline < now or receipts.refusal_key(request) in done:
                 outcomes.append(None)
             else:
-                outcome = await _execute(chain, request)
+                outcomes.append(outcome := await _execute(chain, request))
                 if isinstance(outcome, bytes):
-                    receipt = done[request.idempotency_key] = Receipt(request.fingerprint, outcome)
-                    row = receipts.seal(chain.log, request.idempotency_key, receipt)
-                    changes.receipts.append(row)
-                outcomes.append(outcome)
+                    note(request.idempotency_key, Receipt(request.fingerprint, outcome))
+                elif place is not None:
+                    note(receipts.refusal_key(request), Receipt(request.fingerprint, b""))
         chain.hand_over(changes)
         return outcomes
 
@@ -121,7 +146,14 @@ async def _execute(chain: OpenChain, request: Request) -> Outcome:
         command = command_decoder(request.command_name).decode(request.command)
         return await chain.execute(command, request.actor)
     except Exception as error:
-        return _refuse(error)
+        with request_ids.on_behalf_of(request.request_id):
+            return _refuse(error)
+
+
+def _log_outcome(request: Request, outcome: Outcome | None) -> None:
+    result = outcome.code if isinstance(outcome, Refused) else "committed" if outcome else "dropped"
+    with request_ids.on_behalf_of(request.request_id):
+        logger.debug("%s on chain %d: %s", request.command_name, request.chain_id, result)
 
 
 def _refuse(error: Exception) -> Refused:

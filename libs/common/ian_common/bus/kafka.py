@@ -5,14 +5,15 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
+from aiokafka.errors import KafkaError
 from faststream import AckPolicy
 from faststream.kafka import KafkaBroker, TopicPartition
 
-from ian_common import clock
+from ian_common import clock, metrics
 from ian_common.bus.parcels import Parcels
 from ian_common.bus.port import Delivery, OnCommit, OnReply, Outcome, Place, Request, Write
 from ian_common.bus.topics import KafkaSettings
@@ -31,6 +32,8 @@ _GROUP_MEMBER: dict[str, Any] = {
 }
 _MAX_RECORDS_PER_BATCH = 64
 _HOUSEKEEPING_SECONDS = 5
+# For each step of stopping, none of which can finish while Kafka or Postgres is down.
+_STOPPING_SECONDS = 3
 
 
 class _ReplyAddress(NamedTuple):
@@ -130,16 +133,23 @@ class KafkaBus:
     ) -> None:
         """Does not wait for the broker: the sender of a lost command times out and retries."""
         packed = await self._parcels.pack(topic, message)
-        sent = await self._broker.publish(
-            packed, topic, key=key.encode(), partition=partition, no_confirm=True
-        )
-        sent.add_done_callback(_report_loss)
+        try:
+            sent = await self._broker.publish(
+                packed, topic, key=key.encode(), partition=partition, no_confirm=True
+            )
+        except KafkaError as error:
+            _report_loss(error)
+        else:
+            sent.add_done_callback(
+                lambda _: _report_loss(None if sent.cancelled() else sent.exception())
+            )
 
     async def _unpack(self, record: ConsumerRecord, message_type: type[T]) -> T | None:
         try:
             return await self._parcels.unpack(record.topic, record.value or b"", message_type)
         except (Damaged, ValueError):
             where = (record.topic, record.partition, record.offset)
+            metrics.BUS_MESSAGES_LOST.labels("unreadable").inc()
             logger.error("Skipped an unreadable message at %s, partition %d, offset %d", *where)
             return None
 
@@ -159,7 +169,8 @@ class KafkaBus:
 
         async def commit() -> None:
             if mine := {at: handled.pop(at) for at in consumer.assignment() if at in handled}:
-                await consumer.commit(mine)
+                with suppress(KafkaError):
+                    await consumer.commit(mine)
 
         group_id = self._settings.name(group)
         async with (
@@ -174,21 +185,30 @@ class KafkaBus:
     ) -> AsyncIterator[AIOKafkaConsumer]:
         subscriber = self._broker.subscriber(*topics, ack_policy=AckPolicy.MANUAL, **how)
         await subscriber.start()
-        consumer = subscriber.consumer
+        consumer, handling = subscriber.consumer, asyncio.Lock()
 
         # FastStream's own batch loop sleeps after an empty poll, which a caller would wait out.
         async def poll() -> None:
             polled = await consumer.getmany(timeout_ms=1000, max_records=_MAX_RECORDS_PER_BATCH)
             if records := [record for records in polled.values() for record in records]:
-                await handle(records)
+                async with handling:
+                    await handle(records)
 
         try:
             async with repeating(poll):
                 yield consumer
+                # Finish what is in hand. The group's next member gets whatever was polled since.
+                await _briefly(handling.acquire())
         finally:
-            await subscriber.stop()
+            await _briefly(subscriber.stop())
 
 
-def _report_loss(sent: "asyncio.Future[Any]") -> None:
-    if not sent.cancelled() and (error := sent.exception()):
+async def _briefly(step: Awaitable[object]) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(step, _STOPPING_SECONDS)
+
+
+def _report_loss(error: BaseException | None) -> None:
+    if error is not None:
+        metrics.BUS_MESSAGES_LOST.labels("refused").inc()
         logger.warning("Kafka did not take a message: %r", error)

@@ -25,6 +25,8 @@ class Request(msgspec.Struct, array_like=True, gc=False):
     """The sender made the key up just now, so there is no receipt to look for."""
     fingerprint: bytes
     """Tells a retry from another request under the same key."""
+    request_id: str = ""
+    """Of the HTTP request that sent it, for log lines."""
 
 
 class Refused(msgspec.Struct, array_like=True):

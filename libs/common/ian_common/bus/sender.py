@@ -5,10 +5,11 @@ import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple, TypeVar
+from weakref import WeakSet
 
 import msgspec
 
-from ian_common import clock
+from ian_common import clock, disk, metrics, request_ids
 from ian_common.bus.port import Bus, Outcome, Refused, Request
 from ian_common.errors import OutcomeUnknown, Unavailable
 from ian_common.log.commands import Command, result_decoder
@@ -18,7 +19,9 @@ T = TypeVar("T")
 
 _MAX_PENDING_BYTES = 128 * 1024 * 1024
 # Shared, because every sender in a process hears every reply.
-_request_ids = itertools.count()
+_command_ids = itertools.count()
+_senders: "WeakSet[Sender]" = WeakSet()
+metrics.PENDING_COMMANDS.set_function(lambda: sum(len(each._pending) for each in _senders))
 
 
 class Idempotency(NamedTuple):
@@ -36,6 +39,7 @@ class Sender:
         self._max_pending = settings.max_pending_commands
         self._pending: dict[int, asyncio.Future[Outcome | None]] = {}
         self._pending_bytes = 0
+        _senders.add(self)
 
     async def send(
         self, chain_id: int, actor: str, command: Command[T], idempotency: Idempotency
@@ -44,6 +48,8 @@ class Sender:
 
         The one exception is `OutcomeUnknown`.
         """
+        if disk.is_full:
+            raise disk.DiskFull
         if len(self._pending) >= self._max_pending or self._pending_bytes >= _MAX_PENDING_BYTES:
             raise Unavailable(
                 "Too many writes are waiting. Nothing was saved; try again shortly.",
@@ -51,39 +57,44 @@ class Sender:
                 retry_after=1,
             )
         encoded = msgspec.json.encode(command)
-        request_id = next(_request_ids)
+        command_id = next(_command_ids)
         deadline = clock.now() + int(self._timeout * clock.SECOND)
         loop = asyncio.get_running_loop()
-        reply = self._pending[request_id] = loop.create_future()
+        reply = self._pending[command_id] = loop.create_future()
         self._pending_bytes += len(encoded)
-        timer = loop.call_later(self._timeout, self.on_reply, request_id, None)
+        timer = loop.call_later(self._timeout, self.on_reply, command_id, None)
         name = type(command).__name__
         key, is_new, fingerprint, step = idempotency
-        receipt = (f"{step}:{key}", is_new, fingerprint)
+        tail = (f"{step}:{key}", is_new, fingerprint, request_ids.current.get())
         try:
-            self._bus.submit(
-                Request(request_id, chain_id, actor, name, encoded, deadline, *receipt)
-            )
+            self._bus.submit(Request(command_id, chain_id, actor, name, encoded, deadline, *tail))
             outcome = await reply
         finally:
             timer.cancel()
-            del self._pending[request_id]
+            del self._pending[command_id]
             self._pending_bytes -= len(encoded)
         if outcome is None:
-            raise OutcomeUnknown(
-                "The writer did not answer in time, so this may or may not be saved. Send the "
-                "same request again with this idempotency_key: it will be saved exactly once.",
-                idempotency_key=key,
-            )
+            raise unknown_outcome("The writer did not answer in time.", key)
         if isinstance(outcome, Refused):
-            raise outcome.refusal()
+            refusal = outcome.refusal()
+            if isinstance(refusal, OutcomeUnknown):
+                raise unknown_outcome(refusal.message, key)
+            raise refusal
         result: T = result_decoder(type(command)).decode(outcome)
         return result
 
-    def on_reply(self, request_id: int, outcome: Outcome | None) -> None:
-        reply = self._pending.get(request_id)
+    def on_reply(self, command_id: int, outcome: Outcome | None) -> None:
+        reply = self._pending.get(command_id)
         if reply is not None and not reply.done():
             reply.set_result(outcome)
+
+
+def unknown_outcome(cause: str, idempotency_key: str) -> OutcomeUnknown:
+    return OutcomeUnknown(
+        f"{cause} This may or may not be saved. Send the same request again with this "
+        "idempotency_key: a write to a chain will be saved exactly once.",
+        idempotency_key=idempotency_key,
+    )
 
 
 @asynccontextmanager

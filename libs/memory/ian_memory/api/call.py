@@ -14,7 +14,7 @@ from ian_accounts.accounts import Accounts
 from ian_accounts.api_keys import ApiKey, ApiKeys, Scope
 from ian_accounts.plans import Plan
 from ian_common.bus.sender import Idempotency
-from ian_common.errors import Conflict, NoSuchUuid, NotFound, Unauthenticated
+from ian_common.errors import Conflict, NoSuchUuid, NotFound, Refusal, Unauthenticated
 from ian_common.log.commands import Command
 from ian_memory.admin import outbox
 from ian_memory.api.operation import Operation
@@ -48,14 +48,24 @@ class Call:
     origin: Origin
     arguments: Mapping[str, Any]
     """As they were sent, less the idempotency key."""
+    has_committed: bool = False
+    """Whether a command has been committed to a chain that others can see."""
+    refused_midway: Refusal | None = None
+    """The refusal of a command that followed one of those."""
     _sent: dict[int, int] = field(default_factory=dict)
-    _made_up_key: str | None = None
+    _key: str | None = None
 
     @property
     def caller(self) -> Caller:
         if self.origin.caller is None:
             raise Unauthenticated("This needs an API key.")
         return self.origin.caller
+
+    @property
+    def idempotency_key(self) -> str:
+        """The client's, or else one that is made up for this call."""
+        self._key = self.origin.idempotency_key or self._key or os.urandom(16).hex()
+        return self._key
 
     async def chain(self, chain_key: str, permission: Permission | None = None) -> Chain:
         """The named chain, if the operation's permission holds there, or else `permission`."""
@@ -133,8 +143,16 @@ class Call:
         if plan.thoughts_per_chain is not None or plan.thought_characters is not None:
             await allow_thoughts(plan, chain.log, command)
         idempotency = self._idempotency(chain)
-        result = await self.runtime.sender.send(chain.id, self.caller.actor, command, idempotency)
-        if not chain.exists:
+        try:
+            result = await self.runtime.sender.send(
+                chain.id, self.caller.actor, command, idempotency
+            )
+        except Refusal as refusal:
+            self.refused_midway = refusal if self.has_committed else None
+            raise
+        if chain.exists:
+            self.has_committed = True
+        else:
             self.runtime.platform.access_cache.forget()
         return result
 
@@ -166,8 +184,7 @@ class Call:
 
     def _idempotency(self, chain: Chain) -> Idempotency:
         request = msgspec.json.encode((self.operation.name, self.arguments), order="sorted")
-        given = self.origin.idempotency_key
-        key = self._made_up_key = given or self._made_up_key or os.urandom(16).hex()
+        is_new = self.origin.idempotency_key is None
         # A retry sends the same commands in the same order, so their number tells them apart.
         step = self._sent[chain.id] = self._sent.get(chain.id, -1) + 1
-        return Idempotency(key, given is None, sha256(request).digest()[:16], step)
+        return Idempotency(self.idempotency_key, is_new, sha256(request).digest()[:16], step)

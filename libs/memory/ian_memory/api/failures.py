@@ -2,10 +2,11 @@
 
 import difflib
 
+from asyncpg import DiskFullError
 from pydantic import ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
-from ian_common import errors
+from ian_common import disk, errors, metrics
 from ian_common.database import OUTAGES
 from ian_common.errors import Invalid, Refusal, Unavailable
 from ian_common.tasks import log_failure
@@ -47,16 +48,26 @@ class Failure(Output):
         return {"www-authenticate": "Bearer"} if self.status == 401 else {}
 
 
-def failure(error: Exception) -> Failure:
+def as_refusal(error: Exception) -> Refusal:
     """Anything but a refusal is logged, and its details stay out of the reply."""
-    if not isinstance(error, Refusal):
-        log_failure("A request", error)
-        error = (
-            Unavailable("The database is unavailable. Try again shortly.", retry_after=1)
-            if isinstance(error, OUTAGES)
-            else Refusal("The server failed on this request. Its log says why.")
-        )
-    status = next((_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS), 500)
+    if isinstance(error, Refusal):
+        return error
+    log_failure("A request", error)
+    if not isinstance(error, OUTAGES):
+        return Refusal("The server failed on this request. Its log says why.")
+    if disk.is_full or isinstance(error, DiskFullError):
+        return disk.DiskFull()
+    return Unavailable("The database is unavailable. Try again shortly.", retry_after=1)
+
+
+def status_of(refusal: Refusal) -> int:
+    return next((_STATUS[kind] for kind in type(refusal).__mro__ if kind in _STATUS), 500)
+
+
+def failure(error: Exception) -> Failure:
+    error = as_refusal(error)
+    status = status_of(error)
+    metrics.FAILED_REQUESTS.labels(status, error.code).inc()
     # It may quote a request, which may hold what UTF-8 cannot.
     message = error.message.encode(errors="replace").decode()
     return Failure(error=error.code, message=message, status=status, **error.details)

@@ -1,0 +1,1 @@
+"""Finds what is wrong with a server. It changes none of its data."""

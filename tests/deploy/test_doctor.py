@@ -1,0 +1,36 @@
+from ian_common.keyring import format_master_key
+from ian_common.sealing import Key
+from tests.support.processes import free_port
+from tests.support.servers import Cluster, ianagents
+
+
+def test_a_healthy_server_passes(server):
+    report = server.operate("doctor", registraton="open")
+    assert "ok      master key" in report and "Did you mean IANAGENTS_REGISTRATION?" in report
+    assert ("ok      kafka" in report) == ("ok      redis" in report) == (server.mode == "cluster")
+
+
+def test_each_problem_is_reported(server):
+    report = server.fails_to(
+        "doctor",
+        master_key=format_master_key(Key.generate()),
+        rate_limit="lots",
+        redis_url=f"redis://:hunter2@127.0.0.1:{free_port()}",
+    )
+    for line in ("settings: IANAGENTS_RATE_LIMIT", "master key: Wrong", "redis"):
+        assert f"failed  {line}" in report
+    assert "hunter2" not in report
+
+
+def test_a_folder_with_no_server_is_left_alone(tmp_path):
+    done = ianagents("doctor", "--data-dir", tmp_path)
+    assert done.returncode == 1 and "No server has run" in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_new_cluster_is_migrated_and_then_lacks_its_workers(tmp_path, cluster_programs):
+    cluster = Cluster(tmp_path, cluster_programs)
+    assert "Run `ianagents migrate`" in cluster.fails_to("doctor")
+    assert "up to date" in cluster.operate("migrate")
+    report = cluster.fails_to("doctor")
+    assert "ok      postgres" in report and "nothing runs as graph-worker or chain-writer" in report

@@ -94,13 +94,13 @@ def vector_search(runtime: Runtime) -> VectorSearch:
 
 def qdrant(platform: Platform) -> "QdrantIndex | None":
     """The process's one client, if a Qdrant is set."""
-    if _SETTINGS.qdrant_url is None:
-        return None
-    return _connect(_SETTINGS.qdrant_url, platform.keyring.server.tag("qdrant", "").hex()[:12])
+    return qdrant_of(platform.keyring.server.tag("qdrant", "").hex()[:12])
 
 
 @cache
-def _connect(url: str, installation: str) -> "QdrantIndex":
+def qdrant_of(installation: str) -> "QdrantIndex | None":
+    if (url := _SETTINGS.qdrant_url) is None:
+        return None
     from ian_inference.qdrant_index import QdrantIndex
 
     key = _SETTINGS.qdrant_api_key

@@ -30,6 +30,7 @@ def test_a_cluster_reaches_kafka_and_redis_over_tls(tmp_path, certificate_and_ke
     (store := tmp_path / "store.pem").write_text(key.read_text() + certificate.read_text())
     properties = f"""
         listeners=PLAINTEXT://127.0.0.1:{{port}},CONTROLLER://{{controller}},SASL_SSL://127.0.0.1:{port}
+        listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL
         ssl.keystore.type=PEM
         ssl.keystore.location={store}
         ssl.truststore.type=PEM

@@ -35,22 +35,11 @@ async def check_redis(url: str) -> Finding:
 
 async def check_qdrant() -> Finding | None:
     # These modules read their settings as they are imported.
-<<<<<<< Updated upstream
-    from ian_inference.qdrant_index import QdrantIndex
-    from ian_memory.search.vector_search import QdrantSettings
-
-    settings = QdrantSettings.load()
-    if settings.qdrant_url is None:
-        return None
-    key = settings.qdrant_api_key and settings.qdrant_api_key.get_secret_value()
-    await QdrantIndex(settings.qdrant_url, key or None, "doctor", "none").exists()
-=======
     from ian_memory.search.vector_search import qdrant_of
 
     if (index := qdrant_of("doctor")) is None:
         return None
     await index.exists()
->>>>>>> Stashed changes
     return Finding("ok", "it answers")
 
 

@@ -2,14 +2,12 @@
 
 import json
 import re
-import shutil
 import sys
-
-from playwright.sync_api import sync_playwright
 
 from ianagents.proofs import Tree, leaf_hash
 from tests.support.api import CHAIN
-from tests.support.processes import ROOT, missing
+from tests.support.browser import chromium
+from tests.support.processes import ROOT
 from tests.support.relay import Relay
 
 MANUAL = ROOT / "docs/sdks.md"
@@ -106,13 +104,12 @@ def test_typescript_accepts_the_proofs_of_every_small_tree_and_no_altered_one(ru
 
 
 def test_a_browser_saves_a_signed_thought_and_checks_its_proof(node_project, api, relay):
-    chromium = shutil.which("chromium") or missing("Install chromium.")
     built = node_project / "node_modules/ianagents/dist"
     relay.pages["/"] = "text/html", b"<!doctype html>"
     for file in built.rglob("*.js"):
         relay.pages[f"/sdk/{file.relative_to(built)}"] = "text/javascript", file.read_bytes()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    with chromium() as browser:
+        page = browser.new_page()
         page.goto(relay.url)
         seen = page.evaluate((node_project / "browser.js").read_text(), [api.key, CHAIN])
     assert seen == {"proved": "From a browser", "forged": "ProofError", "exported": True}

@@ -67,6 +67,7 @@ class SelfConflicts(Output):
     nodes: list[SelfNode]
     """The thoughts at their ends."""
     total: int
+    limit: int
 
 
 @operation("GET /v1/cerebro/self/conflicts", READ, tool="ianagents_self_conflicts")
@@ -83,7 +84,7 @@ async def self_conflicts(call: Call, request: Listing) -> SelfConflicts:
     page = list(request.page(list(by_pair.values())))
     ends = {uuid: nodes[uuid] for edge in page for uuid in (edge.from_, edge.to)}
     shown = await with_text(chain, list(ends.values()))
-    return SelfConflicts(conflicts=page, nodes=shown, total=len(by_pair))
+    return SelfConflicts(conflicts=page, nodes=shown, total=len(by_pair), limit=request.limit)
 
 
 class Promote(Idempotent, ForPeer, OneThought):

@@ -152,3 +152,4 @@ class SelfConflicts(TypedDict):
     nodes: list[t.SelfNode]
     """The thoughts at their ends."""
     total: int
+    limit: int

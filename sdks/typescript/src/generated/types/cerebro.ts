@@ -198,7 +198,7 @@ export interface SelfEdge {
   declaredBy: string,
 }
 export interface SelfConflicts {
-  conflicts: t.SelfEdge[], total: number,
+  conflicts: t.SelfEdge[], total: number, limit: number,
   /** The thoughts at their ends. */
   nodes: t.SelfNode[],
 }

@@ -1,5 +1,6 @@
 """The chain that a repository is bound to."""
 
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +18,9 @@ Chain = Annotated[
 
 
 def root() -> Path:
-    here = Path.cwd()
-    for folder in (here, *here.parents):
+    """Never the home folder from below, even where that is kept in git."""
+    here, home = Path.cwd(), Path.home().resolve()
+    for folder in takewhile(lambda each: each != home, (here, *here.parents)):
         if (folder / BINDING).is_file() or (folder / ".git").exists():
             return folder
     return here

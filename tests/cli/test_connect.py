@@ -1,5 +1,8 @@
 import json
+import os
+import pty
 import subprocess
+import termios
 import tomllib
 
 import pytest
@@ -10,6 +13,7 @@ from mcp import Client, StdioServerParameters
 from ian_cli import credentials
 from ian_cli.agents import jsonc
 from ian_cli.agents.hosts import HOSTS
+from tests.support.processes import eventually
 from tests.support.servers import COMMAND
 
 JSON = st.recursive(
@@ -57,6 +61,32 @@ def test_a_dry_run_or_a_wrong_key_changes_nothing(shell, monkeypatch):
     monkeypatch.setenv("IANAGENTS_API_KEY", "iak_wrong")
     shell.connect("claude-code", status=1)
     assert not files_under(shell.home.parent)
+
+
+def test_the_home_folder_is_never_taken_for_the_repository(offline, monkeypatch):
+    (offline.home / ".git").mkdir()
+    (offline.home / "My shop").mkdir()
+    monkeypatch.chdir(offline.home / "My shop")
+    assert '+chain = "My-shop"' in offline.connect("codex", "--dry-run").stdout
+    monkeypatch.chdir(offline.home)
+    assert "in a repository" in offline.connect("codex", status=1).stderr
+
+
+def test_at_a_terminal_it_asks_for_the_key_and_does_not_show_it(shell):
+    ours, theirs = pty.openpty()
+    connecting = subprocess.Popen(
+        [COMMAND, "connect", "cursor"],
+        env=shell.bare_environment | {"IANAGENTS_URL": shell.api.url},
+        stdin=theirs,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    eventually(lambda: not termios.tcgetattr(theirs)[3] & termios.ECHO)
+    os.write(ours, f"{shell.api.key}\n".encode())
+    assert connecting.wait(60) == 0 and shell.api.key in credentials.file().read_text()
+    os.close(ours)
+    os.close(theirs)
 
 
 def test_comments_layout_links_and_other_servers_are_kept(shell):

@@ -115,6 +115,9 @@ def test_a_table_from_a_spreadsheet_reads_like_the_clean_one(saved):
     ("name", "content", "taken", "cause"),
     [
         ("x.csv", "a,b\n1,2\n", 0, "--column content=NAME"),
+        ("x.csv", "date,type\nMonday,Fact\nTuesday,Idea\n", 0, "--column content=NAME"),
+        ("x.csv", "Use Go,Idea\nUse Git,Note\nUse Vim,Idea\n", 0, "Add a header"),
+        ("x.csv", "2026-03-21,Use Git,Note\n2026-03-22,Use Vim,Idea\n", 0, "Add a header"),
         ("x.csv", "text,Text\n1,2\n", 0, "twice"),
         ("x.csv", "text\nOne, two\nThree\n", 1, "line 2: it has more cells"),
         ("x.csv", 'text,tags\nOne,\n"Two,\nThree,\n', 1, "line 3: a quotation mark"),
@@ -132,6 +135,11 @@ def test_a_table_from_a_spreadsheet_reads_like_the_clean_one(saved):
 def test_what_cannot_be_read_is_named_with_its_cause(name, content, taken, cause):
     thoughts, (fault,) = read(name, content)
     assert len(thoughts) == taken and cause in fault
+
+
+def test_json_and_json_lines_are_told_apart_whatever_their_names():
+    assert read("x.jsonl", (SAMPLES / "claude.json").read_text()) == read("claude.json")
+    assert read("x.jsonl", (SAMPLES / "memory.json").read_text()) == read("memory.json")
 
 
 def test_half_an_emoji_does_not_end_a_long_document():

@@ -95,7 +95,8 @@ def test_claude_code_is_given_memory_saves_to_it_and_is_audited(shell, run):
         assert told in prompt
     saved = shell.api.everything()[-1]
     assert (saved["content"], saved["agent_id"]) == ("Tabs, not spaces.", "claude-code")
-    assert shell.api.everything("project-audit")[1]["details"]["app"] == append
+    _, action, end = shell.api.everything("project-audit")
+    assert action["details"]["app"] == append and end["details"]["action_count"] == 1
 
 
 def test_codex_reads_its_settings(shell, run):

@@ -39,6 +39,10 @@ def connect(
         if audit and not (hooks and client == "claude-code"):
             raise Problem("--audit works through the hooks of claude-code.")
         root = repository.root()
+        if root == Path.home().resolve() and client != "claude-desktop":
+            raise Problem(
+                "Run this in a repository. Here it would bind every project to one chain."
+            )
         chain = chain or repository.bound_chain() or connecting.chain_named_after(root.name)
         # A desktop application does not have the shell's PATH.
         command = command or str(Path(sys.argv[0]).absolute())

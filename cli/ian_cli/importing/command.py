@@ -1,6 +1,5 @@
 """`ianagents import`."""
 
-import codecs
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -56,7 +55,7 @@ def import_(
 
 def _require_encoding(encoding: str) -> None:
     try:
-        codecs.lookup(encoding)
+        "text".encode(encoding)
     except LookupError:
         raise Problem(f"--encoding: {encoding} is unknown. Try cp1252 or utf-16.") from None
 

@@ -16,11 +16,14 @@ _ITEMS = {f"{name}.item" for name in _LISTS}
 # An escaped backslash or a whole pair, which stay; or, in the group, half a pair.
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
 _LONGEST_ESCAPE = 12
+_HINT = "JSON has no comments, trailing commas, NaN or code fences"
 
 
-def is_lines(start: str) -> bool:
-    """Whatever its name: the MCP memory server long kept its lines in memory.json."""
+def is_lines(start: str, named_so: bool) -> bool:
+    """A name is only a hint: the MCP memory server long kept its lines in memory.json."""
     first, _, rest = start.lstrip().partition("\n")
+    if named_so:
+        return not (first.startswith("[") or first.rstrip() == "{")
     return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip()[:1] == "{"
 
 
@@ -30,7 +33,9 @@ def read_lines(text: TextIO) -> Items:
             try:
                 value = json.loads(_whole_characters(line))
             except (ValueError, RecursionError) as error:
-                yield Unreadable(f"line {number}", f"not JSON: {getattr(error, 'msg', error)}")
+                yield Unreadable(
+                    f"line {number}", f"not JSON: {getattr(error, 'msg', error)}. {_HINT}"
+                )
             else:
                 yield from _items(f"line {number}", value)
 
@@ -46,8 +51,11 @@ def read_document(text: TextIO, start: str) -> Items:
         for number, value in enumerate(values, 1):
             yield from _items(f"record {number}", value)
     except ijson.JSONError as error:
-        cause = str(error).partition("\n")[0].rstrip(".")
-        raise Problem(f"it is not JSON, or is cut short, after record {number}: {cause}") from None
+        said = error.args[0]  # As bytes, when its excerpt of the file cuts through a character.
+        text_said = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
+        cause = text_said.partition("\n")[0].rstrip(".")
+        where = f"it is not JSON, or is cut short, after record {number}"
+        raise Problem(f"{where}: {cause}. {_HINT}") from None
 
 
 def _listed(events: Iterator[tuple[str, str, Any]]) -> Iterator[Any]:

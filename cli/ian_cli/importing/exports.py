@@ -7,8 +7,8 @@ from typing import Any
 from ian_cli.importing.records import Items, Record, Unreadable
 from ian_memory.context.rendering import HEADINGS
 
-_ENTRY = re.compile(r"## \d+\. (.+)")
-_FIELD = re.compile(r"[-*] ([a-z ]+): (.*)")
+_ENTRY = re.compile(r"##\s\d+\.\s(.+)")
+_FIELD = re.compile(r"[-*]\s([a-z\s]+):\s(.*)")
 _BULLET = re.compile(
     r"\[(?P<date>\d{4}-\d\d-\d\d)\] \((?P<agent>(?:[^\\)]|\\.)+)\) (?P<content>.*)"
     r" \[(?P<importance>[01]\.\d\d)\](?:\n\(\d+ more not shown\))?",
@@ -18,7 +18,7 @@ _TYPES = {heading: name for name, heading in HEADINGS.items()}
 
 
 def is_export(start: str) -> bool:
-    return bool(re.search(r"^## \d+\. .+\s+[-*] uuid: ", start, re.MULTILINE))
+    return bool(re.search(r"^##\s\d+\.\s.+\n\s*[-*]\suuid:", start, re.MULTILINE))
 
 
 def read_export(lines: Iterable[str]) -> Items:
@@ -30,9 +30,9 @@ def read_export(lines: Iterable[str]) -> Items:
             if line.startswith(">"):
                 quoted.append(line[1:].removeprefix(" "))
             elif field := _FIELD.match(line):
-                name = "thought_role" if field[1] == "role" else field[1].replace(" ", "_")
+                name = "thought_role" if field[1] == "role" else field[1]
                 fields[name] = _unescaped(field[2])
-            elif line.strip() and not line.startswith(("  | ", "# Memory of ")):
+            elif line.strip() and not line.lstrip().startswith(("|", "#")):
                 yield Unreadable(f"line {number}", "this is neither a field nor quoted content")
         for name in fields.keys() & {"tags", "concepts"}:
             fields[name] = fields[name].split(", ")

@@ -1,5 +1,6 @@
 """Opens a file, and hands it to the reader of its format."""
 
+import csv
 import io
 import zipfile
 import zlib
@@ -41,7 +42,7 @@ def read_file(file: IO[bytes], name: str, form: str | None, encoding: str, mappe
         yield Unreadable(
             "", "it is not UTF-8. Save it so, or use --encoding, such as cp1252 or utf-16"
         )
-    except (Problem, zipfile.BadZipFile, zlib.error) as error:
+    except (Problem, csv.Error, zipfile.BadZipFile, zlib.error) as error:
         yield Unreadable("", str(error))
 
 
@@ -54,9 +55,9 @@ def _read_text(text: io.TextIOWrapper, name: str, form: str, mapper: Mapper) -> 
         raise Problem("it is empty")
     if form == "csv":
         return read_table(text, mapper)
-    if form == "jsonl" or (form == "json" and documents.is_lines(start)):
-        return documents.read_lines(text)
-    if form == "json":
+    if form in ("json", "jsonl"):
+        if documents.is_lines(start, named_so=form == "jsonl"):
+            return documents.read_lines(text)
         return documents.read_document(text, start)
     if exports.is_export(start):
         return exports.read_export(text)
@@ -72,7 +73,11 @@ def _read_archive(file: IO[bytes], encoding: str, mapper: Mapper) -> Items:
         if not names:
             raise Problem("it holds no conversations.json. Unzip it, and import the files")
         for name in names:
-            with archive.open(name) as member:
+            try:
+                member = archive.open(name)
+            except RuntimeError:
+                raise Problem("it has a password, or a rare compression. Unzip it first") from None
+            with member:
                 for item in read_file(member, name, "json", encoding, mapper):
                     if isinstance(item, LeftOut):
                         yield item

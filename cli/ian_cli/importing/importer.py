@@ -75,11 +75,9 @@ class Importer:
                 self._console.print(one_line(line), soft_wrap=True)
 
     def _admit(self, record: Record) -> Unreadable | LeftOut | None:
-        if record.fields.get("superseded_by") or record.fields.get("archived") in (True, "yes"):
-            return LeftOut("superseded or archived thoughts")
         try:
-            # The server's dedup would log a restatement, and so change the chain, at every run.
-            fields = self.mapper.thought(record) | {"dedup": False}
+            if (fields := self.mapper.thought(record)) is None:
+                return LeftOut("superseded or archived thoughts")
             thought = NewThought.model_validate(fields)
         except ValidationError as error:
             return Unreadable(record.place, invalid(error).message)
@@ -101,6 +99,8 @@ class Importer:
             for fields in self._batch:
                 self.preview(fields)
         elif self._batch:
-            self.client.append_batch(self.chain, self._batch)
+            # What the server's dedup skipped would be missing, and be sent again, at every run.
+            thoughts = [fields | {"dedup": False} for fields in self._batch]
+            self.client.append_batch(self.chain, thoughts)
         self.tally.added += len(self._batch)
         self._batch, self._bytes = [], 0

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 from typing import Any
+from unicodedata import normalize
 
 import msgspec
 
@@ -59,7 +60,7 @@ class Known:
 
 
 def _words(content: str, tags: Iterable[str]) -> str:
-    return repr((content.split(), sorted(peers_among(tags))))
+    return repr((normalize("NFC", content).split(), sorted(peers_among(tags))))
 
 
 def _keys(identity: str, time: int | None) -> list[bytes]:

@@ -15,6 +15,7 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?\n)---[ \t]*$", re.DOT
 _PROPERTY = re.compile(r"^(date|created|tags):(.*(?:\n[ \t]*- .*)*)", re.MULTILINE)
 _DAY = re.compile(r"\b\d{4}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])\b")
 _COMMENTS = re.compile(r"(?:<!--(?:(?!-->).)*-->\s*)+|\(\d+ more not shown\)", re.DOTALL)
+_FILE_NAME = re.compile(r"\S+\.md", re.IGNORECASE)
 _CODE = ("fence", "code_block")
 
 
@@ -31,8 +32,9 @@ def read_notes(text: str, file_name: str) -> Items:
     if day := _DAY.search(file_name):
         shared["date"] = day[0]
     if front := _FRONT_MATTER.match(text):
-        for name, value in _PROPERTY.findall(front[1]):
-            shared[name] = re.sub(r"\n\s*- ", ",", value).strip().strip("\"'")
+        for name, written in sorted(_PROPERTY.findall(front[1]), reverse=True):
+            if value := re.sub(r"\n\s*- ", ",", written).strip().strip("\"'"):
+                shared["date" if name == "created" else name] = value
     for unwanted in (_FRONT_MATTER, BLOCK):
         text = unwanted.sub(lambda found: "\n" * found[0].count("\n"), text)
     headings: list[_Block] = []
@@ -42,15 +44,15 @@ def read_notes(text: str, file_name: str) -> Items:
             continue
         titles = [each.text for each in headings]
         fields = context_entry(block.text, titles[-1] if titles else "")
-        yield Record(f"line {block.line + 1}", fields or _note(block, titles, file_name, shared))
+        yield Record(f"line {block.line + 1}", fields or _note(block, titles, shared))
 
 
-def _note(block: _Block, titles: list[str], file: str, shared: dict[str, Any]) -> dict[str, Any]:
+def _note(block: _Block, titles: list[str], shared: dict[str, Any]) -> dict[str, Any]:
     """Headings stay with the text: under "Never", an item means its opposite."""
-    path = " > ".join(title for title in titles if title and title != file)
+    path = " > ".join(title for title in titles if title and not _FILE_NAME.fullmatch(title))
     fields = {**shared, "content": f"{path}: {block.text}" if path else block.text}
     if days := _DAY.findall(path):
-        fields["occurred"] = days[-1]
+        fields["date"] = days[-1]
     return fields
 
 

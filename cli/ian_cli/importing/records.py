@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
+from unicodedata import normalize
 
 from ian_cli.importing.dates import DateOrder, parse_date
 from ian_memory.thoughts.vocabulary import PEER_PREFIX, SERVER_AGENT
@@ -47,10 +48,10 @@ ALIASES = {
     "confidence": "confidence",
 }
 """A thought's fields, with the names that files give them. An earlier name wins."""
-BLANKS = ("null", "n/a", "#n/a", "na", "nan", "none", "-", "\\n")
+_BLANKS = ("null", "n/a", "#n/a", "na", "nan", "none", "-", "\\n")
 _BOOKKEEPING = frozenset(
     "id uuid hash chain_key content_hash prev_hash chain_hash position score why similarity "
-    "updated_at supersedes signature_verified".split()
+    "created_at created updated_at supersedes signature_verified".split()
 )
 
 
@@ -68,24 +69,26 @@ class Mapper:
         given = self.columns.get(target)
         return [normal(given)] if given else ALIASES[target].split()
 
-    def thought(self, record: Record) -> dict[str, Any]:
-        """Raises `ValueError`, naming the field."""
+    def thought(self, record: Record) -> dict[str, Any] | None:
+        """None for one that is no longer live. Raises `ValueError`, naming the field."""
         left = {normal(name): value for name, value in record.fields.items() if _is_given(value)}
+        if not _is_blank(left.pop("superseded_by", "-")) or _is_yes(left.pop("archived", "")):
+            return None
         thought: dict[str, Any] = {}
         for target in ALIASES:
-            for name in self.names_of(target):
-                value = left.pop(name, None) if target not in thought or _is_date(target) else None
-                if value is None or target in thought or (target != "content" and _is_blank(value)):
-                    continue
+            names = [name for name in self.names_of(target) if name in left]
+            if target != "content":
+                names = [name for name in names if not _is_blank(left[name])]
+            if names:
                 try:
-                    thought[target] = self._converted(target, value)
+                    thought[target] = self._converted(target, left.pop(names[0]))
                 except ValueError as error:
-                    raise ValueError(f"{name}: {error}") from None
+                    raise ValueError(f"{names[0]}: {error}") from None
         if "content" not in thought:
             raise ValueError(
                 "it has no content. If that has another name, use --column content=NAME"
             )
-        self.unused |= left.keys() - _BOOKKEEPING
+        self.unused |= {name for name in left.keys() - _BOOKKEEPING if not _is_blank(left[name])}
         peers = (
             [PEER_PREFIX + thought.pop("peer").removeprefix(PEER_PREFIX)]
             if "peer" in thought
@@ -101,21 +104,22 @@ class Mapper:
             return _labels(value)
         if isinstance(value, dict | list | bool):
             raise ValueError("this should be text or a number")
-        if _is_date(target):
-            return parse_date(str(value), self.date_order)
+        if target == "occurred_at":
+            return parse_date(normalize("NFKC", str(value)), self.date_order)
         if target in ("importance", "confidence"):
-            return _fraction(str(value))
+            return _fraction(normalize("NFKC", str(value)))
         return str(value) if target == "content" else str(value).strip()
 
 
 @lru_cache(maxsize=1024)
 def normal(name: str) -> str:
     """`Created At`, `createdAt` and `created_at` are one name."""
-    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", normalize("NFKC", name))
+    return "_".join(re.findall(r"[^\W_]+", spaced)).casefold()
 
 
-def _is_date(target: str) -> bool:
-    return target == "occurred_at"
+def _is_yes(value: Any) -> bool:
+    return str(value).strip().casefold() in ("true", "yes", "1")
 
 
 def _is_given(value: Any) -> bool:
@@ -126,7 +130,7 @@ def _is_given(value: Any) -> bool:
 
 def _is_blank(value: Any) -> bool:
     """What databases and spreadsheets write for no value."""
-    return isinstance(value, str) and value.strip().casefold() in BLANKS
+    return isinstance(value, str) and value.strip().casefold() in _BLANKS
 
 
 def _labels(value: Any) -> list[str]:

@@ -1,21 +1,25 @@
 """CSV, as spreadsheets save it."""
 
 import csv
+import re
 from collections import Counter
 from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
-from ian_cli.importing.records import ALIASES, Items, Mapper, Record, Unreadable, normal
+from ian_cli.importing.records import ALIASES, Items, LeftOut, Mapper, Record, Unreadable, normal
 from ian_cli.terminal import Problem
 
 _DELIMITERS = ",;\t|"
 _LINES_TO_HEADER = 50
+_VALUE = re.compile(r"[\d_]+$|\d{4}")
 # Far past a thought's limit, so that a long cell fails by itself, and not the rest of the file.
 _MAX_CELL = 2**24
 
 
 class _Header(NamedTuple):
-    known: int
+    is_sure: bool
+    """It names two fields or more."""
+    has_content: bool
     width: int
     line: int
     delimiter: str
@@ -25,6 +29,7 @@ def read_table(text: TextIO, mapper: Mapper) -> Items:
     csv.field_size_limit(_MAX_CELL)
     top = list(islice(text, _LINES_TO_HEADER))
     header = _header_among(top, mapper)
+    yield from (LeftOut("lines above the header") for line in top[: header.line] if normal(line))
     lines = chain(top[header.line :], text)
     rows = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     names = next(rows)
@@ -56,21 +61,23 @@ def read_table(text: TextIO, mapper: Mapper) -> Items:
 
 
 def _header_among(lines: list[str], mapper: Mapper) -> _Header:
-    """The line and delimiter that name the most fields. A title may come before it."""
+    """A title may come before it. A cell that happens to say "note" must not make a row one."""
     known = {name for target in ALIASES for name in mapper.names_of(target)}
-    candidates = []
+    candidates, widest = [], dict.fromkeys(_DELIMITERS, 0)
     for number, line in enumerate(lines):
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = [normal(cell) for cell in cells if cell.strip()]
-            if set(names) & set(mapper.names_of("content")):
-                candidates.append(_Header(len(known & set(names)), len(names), number, delimiter))
-    if not candidates:
+            has_content = not set(names).isdisjoint(mapper.names_of("content"))
+            is_like_a_row = widest[delimiter] >= max(len(names), 2) or any(map(_VALUE.match, names))
+            is_sure = len(known.intersection(names)) > 1
+            if is_sure or (has_content and not is_like_a_row):
+                candidates.append(_Header(is_sure, has_content, len(names), number, delimiter))
+            widest[delimiter] = max(widest[delimiter], len(names))
+    header = max(candidates, key=lambda each: (each.is_sure, each.width > 1), default=None)
+    if not (header and header.has_content):
         raise Problem(
             "no header has a column named content, text, memory or note. "
             "Add a header, or name the column with --column content=NAME"
         )
-    best = max(candidates, key=lambda each: (each.known, -each.line))
-    # A row can have a cell that says "note". Only a title, which stands alone, is passed over.
-    first = candidates[0]
-    return first if first.width > 1 and first.line < best.line else best
+    return header

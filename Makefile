@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint bench chaos kafka lock
+.PHONY: install run test lint bench chaos kafka generate lock
 
 install: .venv/installed
 
@@ -41,6 +41,11 @@ kafka: .tools/kafka
 	mvn --quiet --batch-mode --file $< dependency:copy-dependencies \
 		-DincludeScope=runtime -DoutputDirectory=$(CURDIR)/$@.unfinished
 	mv $@.unfinished $@
+
+generate: install
+	$(BIN)/python docs/reference.py
+	$(BIN)/python -m sdks.generator
+	$(BIN)/python plugins/openclaw-claw/generate.py
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

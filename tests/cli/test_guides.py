@@ -3,18 +3,13 @@
 import configparser
 import os
 import plistlib
-import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
+from tests.support.manual import blocks
 from tests.support.processes import ROOT
-
-
-def blocks(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
 @pytest.mark.parametrize(

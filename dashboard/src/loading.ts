@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { Store, useStore } from "./store";
 
 export interface Load<T> {
@@ -15,15 +15,18 @@ export const refresh = () => revision.set(revision.value + 1);
 export function useLoad<T>(load: () => Promise<T>, inputs: unknown[] = []): Load<T> {
   const [state, setState] = useState<Load<T>>({});
   const key = JSON.stringify([useStore(revision), inputs]);
+  const turns = useRef({ asked: 0, shown: 0 }).current;
   useEffect(() => {
-    let isWanted = true;
-    load().then(
-      (data) => isWanted && setState({ data }),
-      (error) => isWanted && setState({ error }),
-    );
-    return () => {
-      isWanted = false;
+    const turn = ++turns.asked;
+    const show = (result: Load<T>) => {
+      if (turn < turns.shown) return;
+      turns.shown = turn;
+      setState(result);
     };
+    load().then(
+      (data) => show({ data }),
+      (error) => show({ error }),
+    );
   }, [key]);
   return state;
 }

@@ -53,6 +53,8 @@ class Visitor:
 
     def open(self, path):
         self.page.goto(f"{self.url}/#/{path}")
+        # A change of fragment is handled a moment later, and until then the old page shows.
+        self.page.evaluate("new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)))")
 
     @property
     def front(self):
@@ -90,8 +92,10 @@ class Visitor:
         expect(self.page.get_by_role("heading", name=name, exact=True).first).to_be_visible()
 
     def was_refused(self, status):
-        """The browser logs every refusal as an error. This takes one that was meant off the list."""
-        self.errors.remove(next(each for each in self.errors if f"status of {status}" in each))
+        """The browser logs every refusal as an error. This excuses those that were meant."""
+        others = [each for each in self.errors if f"status of {status}" not in each]
+        assert others != self.errors
+        self.errors[:] = others
 
     def settle(self):
         expect(self.page.locator(".skeleton")).to_have_count(0)

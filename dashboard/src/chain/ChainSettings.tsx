@@ -18,8 +18,8 @@ const MODES = [
   ["admin", "Admin"],
 ] as const;
 const DEDUP = [
-  ["safe", "Skip exact repeats"],
-  ["jaccard", "Skip near repeats too"],
+  ["safe", "Skip restatements"],
+  ["jaccard", "Skip all that is 80% alike, even a contradiction"],
   ["off", "Keep everything"],
 ] as const;
 

@@ -73,14 +73,21 @@ export function Connect() {
     PLATFORMS["claude-code"],
   ];
   const apiKey = freshKeys.get(chain.projectUuid);
-  const prompts = useLoad(() => api.platformPrompts({ ...chain.at, apiKey }), [apiKey]);
+  // A coding agent's prompt goes in a file that git tracks, so it never has the key.
+  const prompts = useLoad(async () => {
+    const [keyed, keyless] = await Promise.all([
+      api.platformPrompts({ ...chain.at, apiKey }),
+      api.platformPrompts(chain.at),
+    ]);
+    return { ...keyed, prompts: { ...keyed.prompts, mcp: keyless.prompts.mcp } };
+  }, [apiKey]);
   const url = `${serverUrl}/mcp?${new URLSearchParams({ profile: "core", chain: chain.chainKey, agent })}`;
   return (
     <Page
       title="Connect"
       about={
         apiKey
-          ? "These hold the chain's key. Treat them as you would a password."
+          ? "The chain's key is filled in. Treat it as you would a password."
           : "Put the chain's key in place of YOUR_KEY, or make a new one and it is filled in."
       }
       actions={chain.canManage && <Button onClick={() => replaceKey(chain)}>New key</Button>}

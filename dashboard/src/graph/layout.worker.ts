@@ -23,7 +23,7 @@ export interface Placed {
 
 // Sharing a hub says little, and the pairs of its neighbours grow as a square.
 const HUB_DEGREE = 16;
-const COLLIDES_UP_TO = 1000;
+const SMALL_UP_TO = 1000;
 const FRAME_MS = 16;
 
 /** A spring for each edge, and for each pair that shares neighbours: the more, the shorter. */
@@ -41,39 +41,41 @@ function springsOf(nodes: Body[]) {
       .map(([target, count]) => ({
         source,
         target,
-        length: 45 + 75 / (1 + count / 2),
+        length: 50 + 70 / (1 + count / 2),
         stiffness: 0.7 / Math.min(neighbours.length, nodes[target]?.neighbours.length ?? 1),
       }));
   });
 }
 
+let alpha = 0;
 let timer: ReturnType<typeof setTimeout> | undefined;
 
 self.onmessage = ({ data: { version, nodes, heat } }: MessageEvent<Shape>) => {
   clearTimeout(timer);
+  const isSmall = nodes.length <= SMALL_UP_TO;
   const springs = forceLink<Body, ReturnType<typeof springsOf>[number]>(springsOf(nodes))
     .distance((spring) => spring.length)
     .strength((spring) => spring.stiffness);
   const simulation = forceSimulation(nodes)
     .stop()
-    .alpha(heat)
+    .alpha(Math.max(heat, alpha))
     .alphaMin(0.01)
-    .alphaDecay(0.035)
+    .alphaDecay(isSmall ? 0.015 : 0.035)
     .force("springs", springs)
-    .force("charge", forceManyBody().strength(-420).theta(1.2))
+    .force("charge", forceManyBody().strength(-800).theta(1.2))
     .force("x", forceX().strength(0.05))
     .force("y", forceY().strength(0.08));
-  if (nodes.length <= COLLIDES_UP_TO) {
+  if (isSmall) {
     simulation.force(
       "collide",
       forceCollide<Body>((node) => node.radius + 14),
     );
   }
   const step = () => {
-    simulation.tick(nodes.length <= COLLIDES_UP_TO ? 2 : 1);
+    alpha = simulation.tick(isSmall ? 4 : 1).alpha();
     const places = new Float32Array(nodes.flatMap(({ x, y }) => [x, y]));
     postMessage({ version, places } satisfies Placed, { transfer: [places.buffer] });
-    if (simulation.alpha() > simulation.alphaMin()) timer = setTimeout(step, FRAME_MS);
+    if (alpha > simulation.alphaMin()) timer = setTimeout(step, FRAME_MS);
   };
   step();
 };

@@ -15,6 +15,8 @@ export interface EdgeFacts {
   label?: string;
   /** A likeness, rather than a stated link. */
   isFaint?: boolean;
+  /** It has no arrow, and is labelled only when one of its ends has the focus. */
+  isMutual?: boolean;
 }
 
 export interface Node extends NodeFacts {

@@ -71,7 +71,8 @@ export function paint(frame: Frame) {
     paintGlow(frame, node, glow);
   context.globalAlpha = 1;
   paintNodes(frame, litNodes);
-  const labelled = focus ? litEdges : lit.size || edges.length > DETAILED_UP_TO ? [] : edges;
+  const isUncluttered = !lit.size && edges.length <= DETAILED_UP_TO;
+  const labelled = focus ? litEdges : edges.filter((edge) => isUncluttered && !edge.isMutual);
   paintLabels(frame, lit.size ? [...(focus ? [focus] : []), ...litNodes] : nodes, labelled);
 }
 
@@ -80,7 +81,7 @@ function paintEdges({ context, camera }: Frame, edges: Edge[], colour: string) {
   context.strokeStyle = context.fillStyle = colour;
   // A line of one device pixel is many times cheaper to draw than any wider.
   context.lineWidth = isDetailed ? 1 : 1 / devicePixelRatio;
-  for (const { source, target, isFaint, label } of edges) {
+  for (const { source, target, isFaint, isMutual } of edges) {
     const [x, y] = [camera.applyX(target.x), camera.applyY(target.y)];
     if (isFaint) context.setLineDash([3, 4]);
     context.beginPath();
@@ -88,7 +89,7 @@ function paintEdges({ context, camera }: Frame, edges: Edge[], colour: string) {
     context.lineTo(x, y);
     context.stroke();
     if (isFaint) context.setLineDash([]);
-    if (!isDetailed || !label || isFaint || camera.k < 0.5) continue;
+    if (!isDetailed || isMutual || isFaint || camera.k < 0.5) continue;
     const angle = Math.atan2(source.y - target.y, source.x - target.x);
     const tip = radiusOn(camera, target) + 2;
     const [tipX, tipY] = [x + tip * Math.cos(angle), y + tip * Math.sin(angle)];
@@ -134,16 +135,21 @@ function paintGlow({ context, camera }: Frame, node: Node, glow: number) {
   context.fill();
 }
 
-/** In order, leaving out each that would cover an earlier one. */
+/** In order, leaving out each that would cover an earlier one, or one of a few nodes. */
 function paintLabels({ context, camera }: Frame, nodes: Node[], edges: Edge[]) {
-  const taken: { x: number; y: number; width: number }[] = [];
+  const taken = (nodes.length > MAX_LABELS ? [] : nodes).map((node) => ({
+    x: camera.applyX(node.x),
+    y: camera.applyY(node.y),
+    width: radiusOn(camera, node),
+  }));
+  const room = taken.length + MAX_LABELS;
   const write = (whole: string, x: number, y: number) => {
-    if (taken.length >= MAX_LABELS) return;
+    if (taken.length >= room) return;
     const text =
       whole.length > LABEL_CHARACTERS ? `${whole.slice(0, LABEL_CHARACTERS).trim()}…` : whole;
     const width = context.measureText(text).width + 8;
     if (
-      taken.some((box) => Math.abs(box.y - y) < 15 && 2 * Math.abs(box.x - x) < box.width + width)
+      taken.some((box) => Math.abs(box.y - y) < 13 && 2 * Math.abs(box.x - x) < box.width + width)
     )
       return;
     taken.push({ x, y, width });
@@ -160,7 +166,11 @@ function paintLabels({ context, camera }: Frame, nodes: Node[], edges: Edge[]) {
   context.fillStyle = ink().text;
   context.font = "500 12px Inter, system-ui, sans-serif";
   for (const node of nodes.slice(0, MAX_LABEL_TRIES)) {
-    write(node.label, camera.applyX(node.x), camera.applyY(node.y) + radiusOn(camera, node) + 10);
+    write(
+      node.label,
+      camera.applyX(node.x),
+      camera.applyY(node.y) + Math.max(4, radiusOn(camera, node)) + 10,
+    );
   }
   context.fillStyle = ink().muted;
   context.font = "11px Inter, system-ui, sans-serif";

@@ -94,9 +94,9 @@ function Entry({
           <ul>
             {entry.relationships.map(({ from, to, fromName, toName, label }) => (
               <li key={from + to} class="heading">
-                <div>
+                <p>
                   {named(from, fromName)} <span class="muted">{label}</span> {named(to, toName)}
-                </div>
+                </p>
                 {canEdit && (
                   <Button
                     look="quiet"

@@ -4,7 +4,7 @@ import { AccountContext, loadAccount, useAccount } from "../account/context";
 import { Invitation, PasswordReset, SignIn } from "../account/SignIn";
 import { ticket, token } from "../account/session";
 import { InChain } from "../chain/context";
-import { useLoad } from "../loading";
+import { refresh, useLoad } from "../loading";
 import { href, useRoute } from "../routing";
 import { remembered, useStore } from "../store";
 import { ThoughtPanel } from "../thoughts/ThoughtPanel";
@@ -77,6 +77,8 @@ function Shell() {
 }
 
 function NotFound() {
+  // The address may name a chain that is newer than the list.
+  useEffect(refresh, []);
   return (
     <Page title="Not found">
       <Empty icon={SearchX} title="There is nothing at this address">

@@ -45,6 +45,7 @@ export function ThoughtGraph() {
         from: source,
         to: target,
         label: type.replaceAll("_", " "),
+        isMutual: true,
       })),
     );
   }, [drawing.data]);
@@ -87,7 +88,7 @@ export function ThoughtGraph() {
       <Failure error={drawing.error ?? activation.error} />
       <Stage scene={scene} label="Graph of thoughts" onSelect={(id) => go(here({ thought: id }))}>
         {activation.data && (
-          <ul class="rows" aria-label="Activated thoughts">
+          <ul class="rows beside" aria-label="Activated thoughts">
             {activated.map((each) => (
               <li key={each.uuid}>
                 <a

@@ -1,0 +1,1 @@
+"""A package, so that the browser, whose event loop would block async tests, ends with it."""

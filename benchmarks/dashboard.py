@@ -85,4 +85,6 @@ def _open_feed(user):
         user.open("chains/feed/thoughts")
         user.page.locator("a.row").first.wait_for()
         seconds.append(user.page.evaluate("performance.now()") / 1000)
-    report(f"Loading the page, to a feed of {THOUGHTS:,} thoughts", Timing.of(seconds, sum(seconds)))
+    report(
+        f"Loading the page, to a feed of {THOUGHTS:,} thoughts", Timing.of(seconds, sum(seconds))
+    )

@@ -2,7 +2,7 @@
 
 import typer
 
-from ian_cli import bundles, doctor, everyday, operating, server
+from ian_cli import bundles, demo, doctor, everyday, operating, server
 from ian_cli.agents import commands as agents
 from ian_cli.importing import command as importing
 
@@ -16,6 +16,7 @@ app.add_typer(server.app)
 app.add_typer(agents.app)
 app.add_typer(everyday.app)
 app.add_typer(importing.app)
+app.add_typer(demo.app)
 app.add_typer(operating.app)
 app.add_typer(doctor.app)
 app.add_typer(bundles.app, name="bundle")

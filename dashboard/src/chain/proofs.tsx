@@ -65,8 +65,8 @@ export function ThoughtProof({ thought }: { thought: ThoughtDetail }) {
     const { event, checkpoint } = await api.verifyThought(pin, thought.uuid);
     const isAsShown =
       event.payload?.content === thought.content &&
-      event.agent_id === thought.agentId &&
-      event.at === Date.parse(thought.createdAt);
+      event.skeleton.agent_id === thought.agentId &&
+      event.skeleton.at === Date.parse(thought.createdAt);
     if (!isAsShown) throw new ProofError("What is shown here is not what was signed.");
     return `Proved in this browser: this text, its author and its time are in a signed log of ${count(checkpoint.size, "event")}.`;
   };

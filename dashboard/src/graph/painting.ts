@@ -41,7 +41,7 @@ const MARGIN = 40;
 const ink = () => INKS[isDark() ? "dark" : "light"];
 
 export const radiusOn = (camera: ZoomTransform, node: Node) =>
-  Math.max(1.2, node.radius * Math.min(camera.k, Math.sqrt(camera.k)));
+  Math.max(1.2, node.radius * Math.min(1.5 * camera.k, Math.sqrt(camera.k)));
 
 export function isInView({ camera, width, height }: Frame, node: Node) {
   const [x, y] = [camera.applyX(node.x), camera.applyY(node.y)];
@@ -135,9 +135,11 @@ function paintGlow({ context, camera }: Frame, node: Node, glow: number) {
   context.fill();
 }
 
-/** In order, leaving out each that would cover an earlier one, or one of a few nodes. */
+/** In order, leaving out each that would cover an earlier one, or a large node. */
 function paintLabels({ context, camera }: Frame, nodes: Node[], edges: Edge[]) {
-  const taken = (nodes.length > MAX_LABELS ? [] : nodes).map((node) => ({
+  const avoided =
+    nodes.length > MAX_LABELS ? [] : nodes.filter((node) => radiusOn(camera, node) > 5);
+  const taken = avoided.map((node) => ({
     x: camera.applyX(node.x),
     y: camera.applyY(node.y),
     width: radiusOn(camera, node),

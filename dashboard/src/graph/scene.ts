@@ -3,6 +3,8 @@ import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
 import { type EdgeFacts, Network, type Node, type NodeFacts } from "./network";
 import { type Frame, isInView, paint, radiusOn } from "./painting";
 
+type Point = Pick<Node, "x" | "y">;
+
 const HOP_MS = 350;
 const FLIGHT_MS = 140;
 const [MIN_SCALE, MAX_SCALE, FITTED_SCALE] = [0.02, 6, 1.4];
@@ -26,7 +28,7 @@ export class Scene {
   #zoom = zoom<HTMLCanvasElement, unknown>().scaleExtent([MIN_SCALE, MAX_SCALE]).clickDistance(4);
   #sizes = new ResizeObserver(() => this.#resize());
   /** What the camera keeps in view while the layout settles, until the person takes over. */
-  #following: (() => Node[]) | null = () => this.network.largestFirst;
+  #following: (() => Point[]) | null = () => this.network.largestFirst;
   #sparks = new Map<Node, { level: number; from: number }>();
   #selected?: string;
   #pointedAt?: Node;
@@ -69,7 +71,7 @@ export class Scene {
   /** Flies to the node, even if it is loaded only later. */
   select(id: string | undefined) {
     this.#selected = id;
-    if (id) this.#following = () => [this.network.nodes.get(id) ?? []].flat();
+    if (id) this.#following = () => surroundingsOf(this.network.nodes.get(id));
     this.repaint();
   }
 
@@ -178,6 +180,16 @@ export class Scene {
       .scale(toward(camera.k, k));
     select(this.canvas).call(this.#zoom.transform, next);
   }
+}
+
+/** Each neighbour with its mirror image, so that all fit and the node is in the middle. */
+function surroundingsOf(node: Node | undefined): Point[] {
+  if (!node) return [];
+  const mirrored = [...node.neighbours].map(({ x, y }) => ({
+    x: 2 * node.x - x,
+    y: 2 * node.y - y,
+  }));
+  return [node, ...node.neighbours, ...mirrored];
 }
 
 function spanOf(values: number[]) {

@@ -99,7 +99,7 @@ export function Connectors() {
                   <small>{each.identity}</small>
                 </>
               ),
-              Chains: (each) => each.chainKeys.join(", "),
+              Chains: (each) => each.chainKeys.join(", ") || "None",
               Tools: ({ connectorType, tools }) =>
                 `${connectorType}, ${tools ? count(tools.length, "tool") : "all tools"}`,
               Tier: (each) => <Badge>{each.tier}</Badge>,

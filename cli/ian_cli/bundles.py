@@ -46,7 +46,7 @@ def verify(
     print(f"Verified: {bundle.thoughts} thoughts, {bundle.erased} of them erased.")
     if session := bundle.session:
         whole = "complete" if session.is_complete else "not completed, so more may follow"
-        print(f"They are one audit session of {session.actions} actions, {whole}.")
+        print(f"They are audit session {session.session_id!r}: {session.actions} actions, {whole}.")
     print(f"Chain {signed.chain_uuid}, epoch {signed.epoch}, at {signed.size} events.")
     if earlier:
         print("It extends the earlier checkpoint.")

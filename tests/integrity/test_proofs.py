@@ -5,9 +5,11 @@ from base64 import b64decode
 
 import pytest
 
+from ian_memory.project.changes import relationship_uuid
 from ianagents.proofs import ProofError, open_checkpoint, verify_consistency, verify_event
 from tests.support.api import CHAIN
 from tests.support.processes import ROOT, eventually, missing
+from tests.support.project import Memory
 
 
 def checkpoint(api):
@@ -54,6 +56,24 @@ def test_the_verifier_of_the_go_project_accepts_our_proofs(evidence):
     accepted = run(evidence)
     assert accepted.returncode == 0, accepted.stderr
     assert "invalid transparency proof" in run(evidence | {"consistency": []}).stderr
+
+
+def test_a_proof_shows_a_peer_nothing_of_another(api):
+    memory, ana = Memory.create(api, access_mode="admin"), {"peer_id": "ana"}
+    entry, shared = memory.upsert("Dr Ruiz", **ana), memory.upsert("Clinic")
+    thought, erased = api.append_all(*({"content": c, "tags": ["peer:ana"]} for c in "ab"))
+    api.delete(f"/v1/thoughts/{erased['uuid']}")
+    hers = [thought, entry, memory.record("Diagnosis", entry, **ana)]
+    memory.relate(entry, "works at", shared, **ana)
+    unowned = [erased, {"uuid": relationship_uuid(entry["uuid"], shared["uuid"])}]
+
+    def statuses(subjects, **peer):
+        asked = ({"chain_key": CHAIN, "uuid": each["uuid"], **peer} for each in subjects)
+        return {api.send("GET", "/v1/integrity/proof", **each).status_code for each in asked}
+
+    assert statuses(hers + unowned, peer_id="bob") == {404}
+    assert statuses([shared, api.append("for all")], peer_id="bob") == {200}
+    assert statuses(hers, **ana) == statuses(hers + unowned) == {200}
 
 
 def test_sizes_beyond_the_tree_are_refused(api):

@@ -1,8 +1,12 @@
 """Each change is made directly in Postgres, as an intruder or a failing disk would make it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from ianagents.proofs.bundles import verify_bundle
 from tests.support.api import CHAIN
+from tests.support.project import Memory
 
 AT_3 = "WHERE chain_id = $1 AND position = 3"
 FLIP = "set_byte({0}, 30, get_byte({0}, 30) # 1)"
@@ -72,3 +76,24 @@ def test_an_altered_thought_is_named_and_never_served(server, api, chain):
 def test_verify_catches_a_removed_copy_of_state(server, api, chain):
     server.sql("DELETE FROM records WHERE chain_id = $1 AND kind = 'Roster'", chain)
     assert api.verify()["broken_at"]["issue"] == "state_mismatch"
+
+
+def test_writes_and_erasures_meanwhile_raise_no_false_alarm(api):
+    memory = Memory.create(api, access_mode="admin")
+    # Several pages, so that an erasure can fall between two of them.
+    saved = api.append_all(*({"content": f"note {n}", "dedup": False} for n in range(900)))
+
+    def churn(thoughts):
+        for thought in thoughts:
+            api.append(f"instead of {thought['id']}", dedup=False)
+            api.delete(f"/v1/thoughts/{thought['uuid']}")
+            entry = memory.upsert(f"Person {thought['id']}")
+            memory.delete(f"/entries/{entry['uuid']}", erase=True)
+
+    with ThreadPoolExecutor() as threads:
+        writers = [threads.submit(churn, saved[first::60]) for first in (0, 59)]
+        while not all(writer.done() for writer in writers):
+            assert (result := api.verify())["verified"], result
+            verify_bundle(api.http.get(f"/v1/chains/{CHAIN}/bundle").content.splitlines())
+    assert [writer.exception() for writer in writers] == [None, None]
+    assert api.verify().items() >= {"total_thoughts": 930, "erased": 30}.items()

@@ -108,6 +108,7 @@ def test_a_restore_by_other_means_is_a_rollback_until_it_is_marked(tmp_path):
     with Embedded(tmp_path) as server:
         api, postgres = server.owner(), server.data / "postgres"
         api.append("one")
+        api.post(f"/v1/chains/{CHAIN}/page")
         server.stop()
         shutil.copytree(postgres, tmp_path / "copy")
         server.start()
@@ -122,3 +123,22 @@ def test_a_restore_by_other_means_is_a_rollback_until_it_is_marked(tmp_path):
         server.operate("mark-restored", "2026-01-01")
         server.start()
         assert api.verify()["restored"]["size_before"] == 2
+        # It was published after the time given, but the copy has that, so nothing is repeated.
+        assert server.sql("SELECT FROM memory_pages")
+
+
+def test_a_restore_never_drops_the_tables_of_another_program(tmp_path):
+    with Embedded(tmp_path) as server:
+        file = tmp_path / "backup.zip"
+        server.owner().append("precious")
+        server.sql("CREATE TABLE invoices AS SELECT 42 AS total")
+        server.operate("backup", file)
+        server.stop()
+        assert "invoices" in server.fails_to("restore", file, "--replace")
+        server.start()
+        assert server.sql("SELECT total FROM invoices")[0]["total"] == 42
+        server.sql("DROP TABLE invoices")
+        server.stop()
+        server.operate("restore", file, "--replace")
+        server.start()
+        assert server.owner().search() == ["precious"]

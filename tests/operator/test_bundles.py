@@ -78,6 +78,11 @@ def test_another_server_takes_a_bundle_with_its_uuids_hashes_and_history(api, hi
         other.operate("bundle", "import", file, "--chain", "copy")
         assert theirs.verify("copy")["total_thoughts"] == 5
 
+        admin = tmp_path / "admin.bundle"
+        admin.write_bytes(b"".join(download(theirs, "/v1/admin/bundle")))
+        assert "admin chain" in other.fails_to("bundle", "import", admin)
+        theirs.refused(404, "GET", "/v1/chains/admin")
+
         file.write_bytes(file.read_bytes()[:-300])
         assert "NOT verified" in other.fails_to("bundle", "import", file, "--chain", "broken")
         theirs.refused(404, "GET", "/v1/chains/broken")
@@ -126,6 +131,10 @@ def test_one_audit_session_is_proved_without_the_rest_of_its_chain(api):
     bundle = verify_bundle(lines, earlier=earlier)
     assert (bundle.session, bundle.erased) == ((started["session_id"], 3, True), 1)
     assert b"file1" in b"".join(lines) and b"unrelated" not in b"".join(lines)
+    renamed = json.dumps(json.loads(lines[0]) | {"session_id": "audit-other"})
+    for changed in ([renamed, *lines[1:]], [*lines[:2], *lines[1:]]):
+        with pytest.raises(ProofError):
+            verify_bundle(changed)
     for left_out in ([3], [4], [3, 4], [7, 8, 9], [9]):
         with pytest.raises(ProofError):
             verify_bundle([line for n, line in enumerate(lines) if n not in left_out])

@@ -1,6 +1,7 @@
 """Makes a database that has gone back in time safe to serve."""
 
 from collections import Counter
+from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import partial
 from string import Formatter
@@ -16,14 +17,16 @@ from ian_common.database import Connection, Pool
 from ian_common.errors import CannotStart, Damaged, Refusal
 from ian_common.keyring import Keyring, is_keyed, open_keyring
 from ian_common.log.commands import Command
-from ian_common.log.events import kind_of
+from ian_common.log.events import Event, encode, kind_of
 from ian_common.log.reader import ChainLog
 from ian_common.sealing import Key
 from ian_memory.admin import outbox, retractions
 from ian_memory.admin.events import AdminActed
+from ian_memory.admin.retractions import Retraction
 
-# A change is stamped a moment before it commits, so one stamped before the backup may be absent.
-_IN_FLIGHT = 2 * clock.SECOND
+# A change is stamped before it commits, and by another clock than the backup, so one that is
+# stamped earlier may still be absent from it.
+_IN_FLIGHT = clock.MINUTE
 
 
 async def save_last_retractions(pool: Pool, master: Key, server: Key, notary: Notary) -> None:
@@ -67,13 +70,14 @@ async def settle(
         uuid: await ChainLog.open(db, keyring, chain_id)
         for uuid, chain_id in await db.fetch("SELECT uuid, id FROM chains WHERE size > 0")
     }
+    admin = await outbox.admin_log(db, keyring)
+    later = await _missing_retractions(db, notary, admin, logs, backed_up_at - _IN_FLIGHT)
     for uuid, log in logs.items():
         signed = await notary.witnessed(uuid)
         size_before = signed.size if signed else None
         restored = ChainRestored(backed_up_at=backed_up_at, size_before=size_before)
         await _execute(log, MarkRestored(restored=restored))
 
-    later = await retractions.kept_since(notary, backed_up_at - _IN_FLIGHT)
     applied: Counter[str] = Counter()
     for chain_uuid, event in later:
         if not isinstance(event, AdminActed) and chain_uuid in logs:
@@ -88,6 +92,31 @@ async def settle(
     return +applied
 
 
+async def _missing_retractions(
+    db: Connection, notary: Notary, admin: ChainLog, logs: Mapping[str, ChainLog], since: int
+) -> list[Retraction]:
+    """Repeating one that the backup has would undo what followed it, such as a new password."""
+    known = {_identity(each.acted) for each in await outbox.waiting(db, None)}
+    with suppress(Damaged):
+        async for page in admin.pages(0, (await admin.head()).size, [AdminActed]):
+            known.update(_identity(each) for each in page if each.at >= since)
+    missing = []
+    for each in await retractions.kept_since(notary, since):
+        if (log := logs.get(each.chain_uuid)) and log.uuid != admin.uuid:
+            with suppress(Damaged):
+                known.update(map(_identity, await log.events_at([each.event.position])))
+        if _identity(each.event) not in known:
+            missing.append(each)
+    return missing
+
+
+def _identity(event: Event) -> Hashable:
+    """An admin action is the same one whether it is waiting or has been appended."""
+    if isinstance(event, AdminActed):
+        return event.action, event.done_at, frozenset(event.details.items())
+    return encode(event)[0]
+
+
 async def _execute(log: ChainLog, command: Command[Any]) -> None:
     """A refusal means that the backup never had what is taken back, or was itself damaged."""
     with suppress(Refusal):
@@ -99,6 +128,6 @@ async def _execute(log: ChainLog, command: Command[Any]) -> None:
 
 async def _repeat(db: Connection, acted: AdminActed) -> bool:
     statement = retractions.STATEMENTS[acted.action]
-    names = [name for _, name, _, _ in Formatter().parse(statement) if name]
+    names = {name for _, name, _, _ in Formatter().parse(statement) if name}
     query = statement.format(**{name: f"${number}" for number, name in enumerate(names, 1)})
     return bool(await db.fetch(f"{query} RETURNING true", *(acted.details[name] for name in names)))

@@ -33,7 +33,7 @@ async def write(db: Connection, file: BinaryIO, master_key: str | None) -> Manif
         manifest = Manifest(
             created_at=clock.now(),
             migrations=[name for (name,) in await db.fetch("SELECT name FROM migrations")],
-            tables=await _tables(db),
+            tables=await tables(db),
             wrapped_server_key=await db.fetchval("SELECT wrapped_server_key FROM keyring"),
         )
         with zipfile.ZipFile(file, "w") as archive:
@@ -46,7 +46,7 @@ async def write(db: Connection, file: BinaryIO, master_key: str | None) -> Manif
     return manifest
 
 
-async def _tables(db: Connection) -> list[str]:
+async def tables(db: Connection) -> list[str]:
     rows = await db.fetch(
         "SELECT relname, array("
         "    SELECT confrelid::regclass::text FROM pg_constraint"
@@ -74,8 +74,10 @@ class Archive:
 
     async def load_into(self, db: Connection) -> None:
         """The tables must be as the manifest's migrations leave them."""
-        await db.execute(f"TRUNCATE {', '.join(self.manifest.tables)} CASCADE")
-        for table in self.manifest.tables:
+        # Another program's tables in the same schema are in the file too, but are not ours to load.
+        ours = await tables(db)
+        await db.execute(f"TRUNCATE {', '.join(ours)} CASCADE")
+        for table in ours:
             await db.execute(f'ALTER TABLE "{table}" DISABLE TRIGGER USER')
             await db.copy_to_table(table, source=self._chunks(table), format="binary")
             await db.execute(f'ALTER TABLE "{table}" ENABLE TRIGGER USER')

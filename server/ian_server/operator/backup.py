@@ -82,8 +82,14 @@ def _key_of(backup: Archive, key_file: Path | None, site: Site) -> Key:
 
 async def _load(db: Connection, backup: Archive) -> None:
     schema = await db.fetchval("SELECT quote_ident(current_schema())")
+    before = set(await archive.tables(db))
     await db.execute(f"DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}")
     await db.reload_schema_state()
     await database.migrate(db, only=backup.manifest.migrations)
     await backup.load_into(db)
     await database.migrate(db)
+    if foreign := before.difference(await archive.tables(db)):
+        raise CannotStart(
+            f"Restoring would drop tables of another program: {', '.join(sorted(foreign))}. "
+            "Give ianagents a database of its own. Nothing changed."
+        )

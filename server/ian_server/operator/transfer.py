@@ -8,9 +8,11 @@ from ian_chain_writer import importing
 from ian_common.consumer import SWEEP_NOW
 from ian_common.durable_files import writing_durably
 from ian_common.errors import CannotStart
+from ian_common.log import events
 from ian_common.log.rows import Body
 from ian_common.platform import Platform
 from ian_memory.admin import outbox
+from ian_memory.admin.events import AdminActed
 from ian_memory.chains.directory import Directory
 from ian_memory.integrity import bundles
 from ian_memory.integrity.evidence import Disclosed
@@ -56,5 +58,18 @@ def _bodies(path: Path) -> Iterator[Body]:
         next(lines)
         line = next(lines)
         for following in lines:
-            yield Disclosed.model_validate_json(line).body()
+            yield _importable(Disclosed.model_validate_json(line).body())
             line = following
+
+
+def _importable(body: Body) -> Body:
+    try:
+        event = events.decode(events.kind_in(body.skeleton), body.skeleton, body.payload)
+    except (KeyError, ValueError):
+        raise CannotStart(
+            "This bundle has an event that this version cannot read. Upgrade. Nothing was imported."
+        ) from None
+    # A restore would repeat its revocations and deletions, on whatever has those ids here.
+    if isinstance(event, AdminActed):
+        raise CannotStart("This is an admin chain, which can be verified but not imported.")
+    return body

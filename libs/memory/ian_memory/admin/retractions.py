@@ -37,11 +37,12 @@ REPEATS: dict[type[Event], Callable[[ChainLog, Any, Execute], Awaitable[None]]] 
 }
 
 _MEMBER = "workspace_id = {workspace_id} AND user_id = {user_id}"
+_IS_LOWER = "(tier = 'admin' AND {tier} <> 'admin' OR tier = 'editor' AND {tier} = 'viewer')"
 _WITHDRAW_PAGE = "DELETE FROM memory_pages WHERE chain_id = {chain_id}"
 STATEMENTS = {
     "key.revoked": "UPDATE api_keys SET revoked_at = now() WHERE id = {id} AND revoked_at IS NULL",
     "user.password_changed": "UPDATE users SET password_hash = NULL WHERE id = {id}",
-    "member.changed": f"UPDATE members SET tier = {{tier}} WHERE {_MEMBER}",
+    "member.changed": f"UPDATE members SET tier = {{tier}} WHERE {_MEMBER} AND {_IS_LOWER}",
     "member.removed": f"DELETE FROM members WHERE {_MEMBER}",
     "connector.deleted": "DELETE FROM connectors WHERE id = {id}",
     "webhook.deleted": "DELETE FROM webhooks WHERE id = {id}",

@@ -2,10 +2,13 @@ from pydantic import Field
 
 from ian_accounts.access import READ
 from ian_common.errors import Invalid, NoSuchUuid
+from ian_common.log.events import Event
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Nothing, Output, Text
 from ian_memory.api.operation import operation
 from ian_memory.integrity.evidence import Base64, Inclusion, SignedTree, TreeSize
+from ian_memory.project.events import EntryText, EventText
+from ian_memory.thoughts.events import ThoughtText
 from ian_memory.thoughts.reading import ForPeer, OneThought
 from ian_memory.thoughts.vocabulary import peers_among
 
@@ -36,13 +39,20 @@ async def proof(call: Call, request: Prove) -> Inclusion:
     """Prove that a thought is in its chain, in a way that can be checked offline."""
     chain = await call.chain_of(request.uuid, request.chain_key)
     history = await chain.log.history([request.uuid])
-    if not history:
-        raise NoSuchUuid(request.uuid)
-    peers = peers_among(getattr(history[0].payload, "tags", ()))
-    if request.peer_id and peers and request.peer_id not in peers:
+    if not history or (request.peer_id and not _is_visible(history[0], request.peer_id)):
         raise NoSuchUuid(request.uuid)
     tree = await SignedTree.of(call.runtime, chain.log)
     return (await tree.inclusions([history[0].position]))[0]
+
+
+def _is_visible(event: Event, peer: str) -> bool:
+    """Only these say whose they are. An erased text or a relationship may be anyone's."""
+    match event.payload:
+        case ThoughtText(tags=tags):
+            return peer in (peers_among(tags) or {peer})
+        case EntryText(peer=owner) | EventText(peer=owner):
+            return owner in (None, peer)
+    return False
 
 
 class Between(InChain):

@@ -18,6 +18,7 @@ from typing import Any
 import asyncpg
 
 from ian_common.errors import Damaged
+from ian_common.log.events import Erasure
 from ian_common.log.reader import ChainLog, Head
 from ian_memory.views.view import View
 
@@ -89,6 +90,10 @@ async def load(log: ChainLog, view_type: type[View], erasures: int) -> tuple[Vie
         view: View = pickle.load(file)
         return view
 
+    # The count of erasures is only a column, which could be set back to revive an old snapshot.
+    async for page in log.pages(head.size, (await log.head()).size, [Erasure]):
+        if page:
+            return None
     try:
         return await asyncio.to_thread(unseal), head.size
     except Damaged:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ianagents.proofs import sessions
 from ianagents.proofs.checkpoints import Checkpoint, open_checkpoint
 from ianagents.proofs.events import OpenedEvent, open_event, verify_event
-from ianagents.proofs.hashes import ProofError, chain_hash, content_hash
+from ianagents.proofs.hashes import ProofError
 from ianagents.proofs.merkle import Frontier, verify_consistency
 
 FORMAT = "ianagents-bundle"
@@ -52,6 +52,8 @@ def verify_bundle(
         held = open_checkpoint(earlier, vkey) if earlier is not None else None
         verify = _verify_session if "session_id" in header else _verify_chain
         bundle = Bundle(header["chain_key"], vkey, *verify(rest, vkey, held))
+        if bundle.session and bundle.session.session_id != header["session_id"]:
+            raise ProofError("The events are of another session than the first line names.")
         if next(rest, None) is not None:
             raise ProofError("Something follows the checkpoint.")
     except ProofError as error:
@@ -68,7 +70,7 @@ def _verify_chain(lines: Iterator[dict[str, Any]], vkey: str, held: Checkpoint |
     frontier, thoughts = Frontier(), _Thoughts()
     withheld: set[int] = set()
     erased: set[int] = set()
-    root_then = None
+    root_then = frontier.root()
     for line in lines:
         if "checkpoint" in line:
             break
@@ -117,7 +119,9 @@ def _verify_session(
         path = [b64decode(each) for each in line["consistency"]]
         verify_consistency(held.size, checkpoint.size, path, held.root, checkpoint.root)
     events = [each.event for each in proven]
-    thoughts = [event for event in events if event.skeleton["kind"] == "thought.appended"]
+    if len({event.leaf_hash for event in events}) < len(events):
+        raise ProofError("An event is there twice.")
+    thoughts = [event for event in events if event.is_thought]
     erased = sum(thought.is_withheld for thought in thoughts)
     return checkpoint, len(thoughts), erased, sessions.verify_session(events)
 
@@ -133,11 +137,9 @@ class _Thoughts:
         self._chain_hash: str | None = None
 
     def follow(self, event: OpenedEvent) -> None:
-        fields = event.skeleton
-        if fields["kind"] != "thought.appended":
+        if not event.is_thought:
             return
         self.count, self.erased = self.count + 1, self.erased + event.is_withheld
-        digest = content_hash(event.payload["content"]) if event.payload else fields["content_hash"]
-        self._chain_hash = chain_hash(self._chain_hash, digest)
-        if self._chain_hash != fields["chain_hash"]:
+        if event.skeleton.get("prev_hash") != self._chain_hash:
             raise ProofError(f"The hashes of thought {self.count} do not follow.")
+        self._chain_hash = event.skeleton["chain_hash"]

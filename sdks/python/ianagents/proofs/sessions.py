@@ -35,6 +35,8 @@ def verify_session(events: Sequence[OpenedEvent]) -> Session:
         raise ProofError("A step is missing, or is not of this session.")
     for link in links:
         _, position, chain_hash = link["thought"]
+        if by_position[position].skeleton["chain_hash"] != chain_hash:
+            raise ProofError(f"Event {position} is not the thought that the session links to.")
         text = by_position[position].payload
         if text is None and position not in erased:
             raise ProofError(f"The text of event {position} is missing, but not erased.")

@@ -44,7 +44,7 @@ async def _repeat(platform, chain_uuid):
     for start in range(first, head.size, PAGE):
         stop = min(start + PAGE, head.size)
         repeated = dict(zip(await texts_between(log, start, stop), real, strict=False))
-        await vectors.store(platform, log, repeated, stop, head)
+        await vectors.store(platform, log, repeated, range(start, stop), head)
     await platform.pool.execute(
         "UPDATE cursors SET next_position = $3 WHERE chain_id = $1 AND consumer = $2",
         chain_id,

@@ -41,7 +41,7 @@ class World:
             start,
             stop,
         )
-        await vectors.store(self.platform, log, embeddings, stop, await log.head())
+        await vectors.store(self.platform, log, embeddings, range(stop), await log.head())
         await self.mirror.copy(log, start, stop)
         return embeddings
 

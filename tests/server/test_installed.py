@@ -30,6 +30,7 @@ def install(what, venv, python=sys.executable):
 def remembers_across_a_restart(server):
     with server:
         server.owner().append("installed")
+        assert "<script" in server.owner().get("/")
         server.restart()
         return server.owner().search() == ["installed"]
 

@@ -21,10 +21,11 @@ STEP = 64
 """How many events are embedded between two commits."""
 
 _OURS = "FROM vectors WHERE chain_id = $1 AND model = $2"
+_MARK = "SELECT next_position FROM vector_marks WHERE chain_id = $1 AND model = $2"
 _byte_strings = msgspec.msgpack.Decoder(list[bytes])
 
 
-class _Erased(Exception):
+class _Overtaken(Exception):
     pass
 
 
@@ -37,8 +38,7 @@ def model_id() -> str:
 
 async def first_unstored(log: ChainLog) -> int:
     """Where embedding under this model goes on. A backfill can put it past the cursor."""
-    query = "SELECT next_position FROM vector_marks WHERE chain_id = $1 AND model = $2"
-    return await log.db.fetchval(query, log.chain_id, model_id()) or 0
+    return await log.db.fetchval(_MARK, log.chain_id, model_id()) or 0
 
 
 async def read_vectors(log: ChainLog, start: int, stop: int) -> dict[int, Embedding]:
@@ -77,32 +77,39 @@ async def fill(platform: Platform, log: ChainLog, stop: int, key: str | None = N
         if texts := await texts_between(log, start, end):
             key = key or await owners_key(platform, log.chain_id)
             embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
-        # Whatever an erasure overtook is read again.
-        with suppress(_Erased, asyncpg.DeadlockDetectedError):
-            await store(platform, log, embeddings, end, head)
+        # Whatever an erasure or a replay overtook is read again.
+        with suppress(_Overtaken, asyncpg.DeadlockDetectedError):
+            await store(platform, log, embeddings, range(start, end), head)
             embedded += len(embeddings)
     return embedded
 
 
 async def store(
-    platform: Platform, log: ChainLog, embeddings: Mapping[int, Embedding], end: int, read_at: Head
+    platform: Platform,
+    log: ChainLog,
+    embeddings: Mapping[int, Embedding],
+    span: range,
+    read_at: Head,
 ) -> None:
-    """Save the vectors of the events up to `end`, unless a payload was erased after `read_at`."""
+    """Save the vectors of a span, unless an erasure or a replay has come since it was read."""
     try:
         async with platform.pool.acquire() as db, db.transaction():
+            mark = await db.fetchval(f"{_MARK} FOR UPDATE", log.chain_id, model_id())
+            if (mark or 0) < span.start:
+                raise _Overtaken
             await db.execute(
                 "INSERT INTO vector_marks AS mark VALUES ($1, $2, $3) ON CONFLICT (chain_id, model)"
                 " DO UPDATE SET next_position = greatest(mark.next_position, $3)",
                 log.chain_id,
                 model_id(),
-                end,
+                span.stop,
             )
             await db.executemany(
                 "INSERT INTO vectors VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING",
                 _rows(log, embeddings),
             )
             if not await log.hold_off_erasure(db, read_at):
-                raise _Erased
+                raise _Overtaken
     except asyncpg.ForeignKeyViolationError:
         raise ChainGone from None
 

@@ -9,7 +9,7 @@ from tests.support.project import Memory
 THOUGHTS = 100_000
 NODES = 5000
 OPENINGS = 10
-BATCH = 20
+BATCH = 250
 # Moves the camera on every frame, and gives the seconds between frames.
 FRAMES = """async (keys) => {
     const times = [], canvas = document.querySelector("canvas");

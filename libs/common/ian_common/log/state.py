@@ -121,10 +121,10 @@ class State:
         found = []
         for uuid in uuids:
             subject = loaded.get(uuid, _UNLOADED)
-            if isinstance(subject, subject_type):
-                found.append(subject)
-            elif subject is _UNLOADED:
+            if subject is _UNLOADED:
                 self.missed_subjects.add(uuid)
+            elif subject is not None and isinstance(subject, subject_type):
+                found.append(subject)
         return found
 
     def apply(self, event: Event) -> None:

@@ -58,3 +58,8 @@ def test_status_counts_events(api):
     api.supersede(api.append("one")["uuid"], "two")
     status = api.get(f"/v1/chains/{CHAIN}/status")
     assert status["size"] == 3 and status["lag"].keys() == {"embedder", "graph", "webhooks"}
+
+
+def test_bootstrap_refuses_the_servers_own_agent(api):
+    fields = {"chain_key": "new", "agent_id": "ianagents", "content": "A shop"}
+    assert api.refused(422, "POST", "/v1/chains/bootstrap", **fields)["field"] == "agent_id"

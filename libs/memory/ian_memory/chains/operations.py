@@ -21,7 +21,7 @@ from ian_memory.chains.directory import Chain, qualified_name
 from ian_memory.chains.events import ChainConfigured, DedupMode
 from ian_memory.chains.key_operations import issue_chain_key
 from ian_memory.chains.rules import ChainSettings, ConfigureChain, CreateChain
-from ian_memory.thoughts.appending import Appended, Deduplicated, NewThought, append_to
+from ian_memory.thoughts.appending import AgentId, Appended, Deduplicated, NewThought, append_to
 from ian_memory.thoughts.rules import Tip
 
 _CONSUMERS = ("embedder", "graph", "webhooks")
@@ -97,7 +97,7 @@ async def create_chain(call: Call, request: NewChain) -> CreatedChain:
 class Bootstrap(InChain):
     display_name: Label | None = None
     description: Description | None = None
-    agent_id: Label
+    agent_id: AgentId
     agent_name: Label | None = None
     content: Content
     """What the project is, saved as its first checkpoint."""

@@ -105,3 +105,9 @@ def test_a_chain_can_choose_its_rule(api):
     assert 0.8 <= api.append(LONG.format("6"))["similarity"] < 1
     api.patch(f"/v1/chains/{CHAIN}", dedup="off")
     assert "dedup" not in api.append(LONG.format("5"))
+
+
+def test_indentation_counts_where_it_changes_the_nesting(api):
+    api.append("if ready:\n  build()\n  ship()")
+    assert api.append("if ready:\n    build()\n    ship()")["dedup"]
+    assert "dedup" not in api.append("if ready:\n  build()\nship()")

@@ -39,13 +39,25 @@ def same_statement(first: str, second: str) -> bool:
     In doubt the answer is no: keeping a repeat costs little, and dropping a fact costs much.
     """
     ours, theirs = _statement(first), _statement(second)
-    if len(ours) != len(theirs):
+    if len(ours) != len(theirs) or _is_nested_otherwise(first, second):
         return False
     fold = str.casefold if _is_shouted(first) or _is_shouted(second) else _plain
     return all(
         a == b or (fold(a) == fold(b) and not _is_delicate(a, before))
         for a, b, before in zip(ours, theirs, ["", *ours], strict=False)
     )
+
+
+def _is_nested_otherwise(first: str, second: str) -> bool:
+    """In code, YAML and lists, indentation says what belongs to what."""
+    ours, theirs = _depths(first), _depths(second)
+    return len(ours) == len(theirs) and ours != theirs
+
+
+def _depths(text: str) -> list[int]:
+    indents = [len(line) - len(line.lstrip()) for line in text.splitlines() if line.strip()]
+    depths = {indent: depth for depth, indent in enumerate(sorted(set(indents)))}
+    return [depths[indent] for indent in indents]
 
 
 def _statement(text: str) -> list[str]:

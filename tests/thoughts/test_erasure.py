@@ -79,6 +79,21 @@ def test_copies_beyond_a_keys_reach_are_counted_but_not_named(api):
     assert (reply["remaining_copies"], reply["unlisted_copies"]) == ([], 1)
 
 
+def test_a_forks_own_key_is_told_that_the_original_and_a_sibling_remain(api):
+    api.append(SECRET)
+    fork(api, CHAIN, "sibling")
+    key = api.post("/v1/chains/fork", source_chain_key=CHAIN, target_chain_key="child")["api_key"]
+    api.ok("PATCH", "/v1/chains/child/access", access_mode="admin")
+    reply = api.using(key).delete(f"/v1/thoughts/{api.everything('child')[0]['uuid']}")
+    assert (reply["remaining_copies"], reply["unlisted_copies"]) == ([], 2)
+
+
+def test_a_correction_is_listed_since_it_inherits_tags(api):
+    old = api.append("Call her", tags=[SECRET])
+    new = api.supersede(old["uuid"], "Write to her")
+    assert [each["uuid"] for each in erase(api, old)["remaining_copies"]] == [new["uuid"]]
+
+
 def test_many_are_deleted_at_once(api):
     api.post("/v1/chains", chain_key=CHAIN, access_mode="admin")
     uuids = [each["uuid"] for each in api.append_all("one", "two", "three")[:2]]

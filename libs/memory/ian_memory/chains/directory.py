@@ -106,6 +106,17 @@ class Directory:
             chain.id,
         )
 
+    async def root_of(self, chain: Chain) -> Chain:
+        """The oldest chain that this one descends from, or itself. Not checked against a caller."""
+        line = await self._select(
+            f"{_VISIBLE} AND id IN (WITH RECURSIVE line AS ("
+            "    SELECT forked_from AS id FROM chains WHERE id = $1"
+            "    UNION SELECT forked_from FROM chains JOIN line USING (id)"
+            ") SELECT id FROM line) ORDER BY id LIMIT 1",
+            chain.id,
+        )
+        return line[0] if line else chain
+
     async def reserve(self, caller: Caller, chain_key: str) -> Chain:
         """Take a name in the caller's workspace. Racing callers get the same chain."""
         grant, name = place_for(caller, chain_key)

@@ -13,7 +13,7 @@ from ian_memory.thoughts.thought import ErasedThought, Thought
 Kind: TypeAlias = Literal["fork", "original", "same_content", "derived"]
 
 MAX_LISTED = 1000
-_DERIVING = ("derived_from", "summarizes")
+_DERIVING = ("derived_from", "summarizes", "supersedes")
 
 
 class Copy(Output):
@@ -58,7 +58,9 @@ async def _across_forks(
 ) -> AsyncIterator[_Found]:
     directory = call.runtime.directory
     origins = {origin_of(event): event.subject for event in erased}
-    sources = [chain, *(await directory.holding(call.caller, list(origins))).values()]
+    # An imported fork has no parent on record, so its originals are found by their UUIDs.
+    holders = await directory.holding(call.caller, list(origins))
+    sources = [chain, await directory.root_of(chain), *holders.values()]
     family = {source.id: source for source in sources}
     for source in list(family.values()):
         family |= {fork.id: fork for fork in await directory.forks_of(source)}

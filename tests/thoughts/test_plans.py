@@ -1,5 +1,8 @@
 import pytest
 
+from ian_memory.lifecycle.plan_index import PlanIndex
+from ian_memory.thoughts.draft import Draft
+from ian_memory.thoughts.events import ThoughtAppended, ThoughtText
 from tests.support.api import CHAIN
 
 
@@ -54,3 +57,32 @@ def test_plans_are_matched_by_their_renamed_tags(api):
     saved = api.append(**plan("Fix it", "bugfix"))
     api.post("/v1/tags/rename", chain_key=CHAIN, **{"from": "bugfix", "to": "bug"})
     assert api.append(**done("bug"))["archived_plans"] == [saved["uuid"]]
+
+
+def test_among_many_plans_the_oldest_match_is_ended_and_the_newest_are_candidates(api):
+    others = [plan(f"plan {n}", "shop", f"part-{n}") for n in range(100)]
+    saved = [each["uuid"] for each in api.append_all(plan("first", "shop"), *others)]
+    reply = api.append(**done("shop", refs=[saved[-1]]))
+    assert set(reply["archived_plans"]) == {saved[0], saved[-1]}
+    assert reply["candidate_plans"] == saved[-21:-1]
+
+
+async def test_the_writer_is_sent_only_the_plans_that_bear_on_a_task():
+    index = PlanIndex()
+    for n in range(1000):
+        tags = ("shop", f"part-{n}") if n % 2 else ("shop", f"peer:{n}")
+        index.apply(
+            ThoughtAppended(
+                subject=str(n),
+                payload=ThoughtText("A plan", tags),
+                id=n + 1,
+                agent_id="a",
+                thought_type="Plan",
+                role="Memory",
+                importance=0.5,
+                content_hash="",
+                chain_hash="",
+            )
+        )
+    task = Draft(agent_id="a", text=ThoughtText("Done", ("shop", "part-1")))
+    assert await index.bearing_on([task], now=0) == ("1", *map(str, range(959, 1000, 2)))

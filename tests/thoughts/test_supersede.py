@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.api import CHAIN
 
 
@@ -42,3 +44,23 @@ def test_a_correction_stays_with_its_peer(api):
     old = api.append("likes tea", tags=["peer:ana"])
     api.supersede(old["uuid"], "likes coffee")
     assert (api.search(peer_id="ana"), api.search(peer_id="eva")) == (["likes coffee"], [])
+
+
+@pytest.mark.parametrize("route", ["supersede", "revise"])
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ({}, (["style", "peer:ana"], ["css"], 0.9, True)),
+        ({"tags": ["peer:ana"]}, (["style", "peer:ana"], ["css"], 0.9, True)),
+        ({"tags": [], "concepts": [], "importance": 0.5}, (["peer:ana"], [], 0.5, False)),
+        ({"tags": ["build"]}, (["build", "peer:ana"], ["css"], 0.9, True)),
+    ],
+)
+def test_a_correction_inherits_what_it_leaves_out(api, route, given, expected):
+    old = api.append("Tailwind", tags=["ui", "peer:ana"], concepts=["css"], importance=0.9)["uuid"]
+    api.post(f"/v1/thoughts/{old}/pin")
+    api.post("/v1/tags/rename", chain_key=CHAIN, **{"from": "ui", "to": "style"})
+    api.post(f"/v1/thoughts/{route}", supersedes=old, agent_id="a", content="UnoCSS", **given)
+
+    new = api.get("/v1/thoughts/head", chain_key=CHAIN)
+    assert (new["tags"], new["concepts"], new["importance"], new["pinned"]) == expected

@@ -19,7 +19,7 @@ class OpenPlans:
         self._state = state
         self._topics: dict[frozenset[str], dict[str, frozenset[str]]] = {}
         """Each Plan's topics, under its peers."""
-        for thought in state.subjects(Thought, uuids):
+        for thought in sorted(state.subjects(Thought, uuids), key=lambda each: each.event.id):
             self._note(thought)
 
     def follow(self, draft: Draft, saved: Thought) -> Decision[Completion | None]:

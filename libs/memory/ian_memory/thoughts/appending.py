@@ -20,11 +20,11 @@ from ian_memory.api.models import (
     When,
 )
 from ian_memory.chains.directory import Chain
-from ian_memory.search.view import ThoughtIndex
+from ian_memory.lifecycle.plan_index import PlanIndex
 from ian_memory.thoughts.draft import Draft, Restated, Stored
 from ian_memory.thoughts.events import Ref, ThoughtText
 from ian_memory.thoughts.rules import AppendThoughts
-from ian_memory.thoughts.vocabulary import SERVER_AGENT, Relation, Role, ThoughtType, topics_among
+from ian_memory.thoughts.vocabulary import SERVER_AGENT, Relation, Role, ThoughtType
 
 
 def _not_reserved(agent_id: str) -> str:
@@ -72,7 +72,7 @@ class NewThought(Input):
     dedup: bool = True
     """False saves it even if it restates a recent thought."""
 
-    def draft(self, supersedes: str | None = None) -> Draft:
+    def draft(self) -> Draft:
         return Draft(
             agent_id=self.agent_id,
             text=ThoughtText(
@@ -90,7 +90,6 @@ class NewThought(Input):
             confidence=self.confidence,
             refs=tuple(dict.fromkeys([Ref(ref.uuid, ref.relation) for ref in self.refs])),
             occurred_at=self.occurred_at,
-            supersedes=supersedes,
             dedup=self.dedup,
         )
 
@@ -159,15 +158,10 @@ async def append_to(
 
 
 async def _plans_near(call: Call, chain: Chain, drafts: list[Draft]) -> tuple[str, ...]:
-    """The live Plans that share a tag with a TaskComplete. The writer keeps no index of tags."""
-    tags = [tag for each in drafts if each.thought_type == "TaskComplete" for tag in each.text.tags]
-    if not (tags and chain.exists):
+    tasks = [draft for draft in drafts if draft.thought_type == "TaskComplete"]
+    if not (chain.exists and any(task.text.tags for task in tasks)):
         return ()
-    index = await call.view(chain, ThoughtIndex)
-    present, superseded, archived = index.standing(clock.now())
-    plans = index.labelled("type", ["Plan"]) & index.labelled("tag", topics_among(tags))
-    plans &= present & ~superseded & ~archived
-    return tuple(index.uuids[row] for row in plans.nonzero()[0])
+    return await (await call.view(chain, PlanIndex)).bearing_on(tasks, clock.now())
 
 
 def acknowledge(chain: Chain, result: Stored | Restated) -> Appended | Deduplicated:

@@ -1,5 +1,7 @@
 """A thought that has been asked for, and what became of it."""
 
+from typing import Literal, TypeAlias
+
 import msgspec
 
 from ian_common.ids import new_uuid
@@ -7,6 +9,8 @@ from ian_memory.thoughts.events import Ref, ThoughtText
 from ian_memory.thoughts.vocabulary import AUTO_TTL
 
 PIN_IMPORTANCE = 0.95
+
+Inheritable: TypeAlias = Literal["tags", "concepts", "importance"]
 
 
 class Draft(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -20,6 +24,8 @@ class Draft(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     refs: tuple[Ref, ...] = ()
     occurred_at: int | None = None
     supersedes: str | None = None
+    inherits: tuple[Inheritable, ...] = ()
+    """What a correction takes from the thought that it supersedes."""
     dedup: bool = True
     expires_at: int | None = None
     auto_ttl: bool = True

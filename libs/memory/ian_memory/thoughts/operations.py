@@ -1,5 +1,6 @@
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, get_args
 
+from msgspec.structs import replace
 from pydantic import Field, StringConstraints, model_validator
 
 from ian_accounts.access import READ, WRITE
@@ -9,10 +10,11 @@ from ian_memory.api.models import Idempotent, InChain, Label, Output, Uuid
 from ian_memory.api.operation import operation
 from ian_memory.chains.directory import Chain
 from ian_memory.thoughts.appending import Appended, Deduplicated, NewThought, append_to
+from ian_memory.thoughts.draft import Draft, Inheritable
 from ian_memory.thoughts.events import ThoughtAppended
 from ian_memory.thoughts.reading import ForPeer, OneThought, ThoughtDetail, fetch_one, show
 from ian_memory.thoughts.thought import Thought
-from ian_memory.thoughts.vocabulary import ThoughtType
+from ian_memory.thoughts.vocabulary import ThoughtType, peers_among
 
 MAX_BATCH = 1000
 EXAMPLE = {"agent_id": "claude-code", "content": "We use Postgres 18."}
@@ -82,6 +84,14 @@ class Supersede(Guarded, NewThought):
     chain_key: Label | None = None
     thought_type: ThoughtType = "Correction"
 
+    def draft(self) -> Draft:
+        given = set(self.model_fields_set)
+        # A peer alone says whose it is, and leaves open what it is about.
+        if self.tags and peers_among(self.tags) == set(self.tags):
+            given.remove("tags")
+        inherits = tuple(name for name in get_args(Inheritable) if name not in given)
+        return replace(super().draft(), supersedes=self.supersedes, inherits=inherits)
+
 
 @operation("POST /v1/thoughts/supersede", WRITE, tool="ianagents_supersede", example=EXAMPLE)
 async def supersede(call: Call, request: Supersede) -> Appended:
@@ -91,8 +101,7 @@ async def supersede(call: Call, request: Supersede) -> Appended:
 
 
 async def supersede_in(call: Call, chain: Chain, request: Supersede) -> Appended:
-    draft = request.draft(request.supersedes)
-    (reply,) = await append_to(call, chain, [draft], request.expected_head)
+    (reply,) = await append_to(call, chain, [request], request.expected_head)
     assert isinstance(reply, Appended)
     return reply
 

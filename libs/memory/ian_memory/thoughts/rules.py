@@ -17,7 +17,7 @@ from ian_memory.thoughts.events import (
     ThoughtRestated,
     ThoughtSuperseded,
 )
-from ian_memory.thoughts.thought import Thought
+from ian_memory.thoughts.thought import TagRenames, Thought
 from ian_memory.thoughts.vocabulary import peers_among
 from ianagents import proofs
 
@@ -137,9 +137,13 @@ def _as_correction(state: State, draft: Draft, uuid: str) -> Draft:
             "tags: a correction belongs to the peer of what it corrects. Leave out the peer: tag.",
             field="tags",
         )
-    tags = tuple(dict.fromkeys((*draft.text.tags, *sorted(old.peers))))
+    inherited = state.record(TagRenames).tags_of(old) if "tags" in draft.inherits else ()
+    tags = tuple(dict.fromkeys((*inherited, *draft.text.tags, *sorted(old.peers))))
+    concepts = old.text.concepts if "concepts" in draft.inherits else draft.text.concepts
+    if "importance" in draft.inherits:
+        draft = replace(draft, importance=old.event.importance, pinned=old.status.pinned)
     refs = tuple(dict.fromkeys((*draft.refs, Ref(uuid, "supersedes"))))
-    return replace(draft, text=replace(draft.text, tags=tags), refs=refs)
+    return replace(draft, text=replace(draft.text, tags=tags, concepts=concepts), refs=refs)
 
 
 def _restatement(state: State, thought: Thought, agent_id: str) -> ThoughtRestated:

@@ -96,7 +96,9 @@ class Lifecycle(RuleBasedStateMachine):
         assert response.status_code == (404 if old.erased else 409 if old.superseded_by else 201)
         if response.is_success:
             old.superseded_by = response.json()["uuid"]
-            self.notes.append(Note(old.superseded_by, content, "Correction", tags))
+            self.notes.append(
+                Note(old.superseded_by, content, "Correction", tags, pinned=old.pinned)
+            )
 
     @rule(number=PICK)
     def unsupersede(self, number):

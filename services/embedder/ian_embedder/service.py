@@ -1,5 +1,7 @@
 """Gives every event that offers text a vector, under the model that is set now."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -15,6 +17,10 @@ from ian_memory.search import vectors
 from ian_memory.search.vector_search import qdrant
 
 _TENDING_SECONDS = 1
+# Writes that come this many times faster than they can be embedded are a burst. Resting as much
+# longer than it worked leaves them the processor, and the backlog is cleared afterwards.
+_OUTRUN = 4
+_LONGEST_REST_SECONDS = 4
 
 
 class Embedder:
@@ -30,12 +36,15 @@ class Embedder:
     async def consume(self, log: ChainLog, start: int, stop: int) -> None:
         if not self._is_on:
             return
+        began, size = time.monotonic(), (await log.head()).size
         try:
             await vectors.fill(self._platform, log, stop)
             if self._mirror:
                 await self._mirror.copy(log, start, stop)
         except NO_MODEL as error:
             raise ConnectionError(error.message) from None
+        if (await log.head()).size - size > _OUTRUN * self.step:
+            await asyncio.sleep(min(_OUTRUN * (time.monotonic() - began), _LONGEST_REST_SECONDS))
 
 
 @asynccontextmanager

@@ -37,11 +37,11 @@ ROUTES = Routes(
 @pytest.mark.parametrize(
     ("request_line", "route", "arguments"),
     [
-        ("GET /chains/work/a/", "GET /chains/{chain_key}", {"chain_key": "work/a"}),
+        ("GET /chains/team/a/", "GET /chains/{chain_key}", {"chain_key": "team/a"}),
         ("HEAD /chains/caf%C3%A9", "GET /chains/{chain_key}", {"chain_key": "café"}),
         ("GET /chains/fork", "GET /chains/{chain_key}", {"chain_key": "fork"}),
         ("GET /chains/a/status", "GET /chains/{chain_key}/status", {"chain_key": "a"}),
-        ("GET /chains/work/a/status", "GET /chains/{chain_key}/status", {"chain_key": "work/a"}),
+        ("GET /chains/team/a/status", "GET /chains/{chain_key}/status", {"chain_key": "team/a"}),
         ("GET /chains/work%2Fstatus", "GET /chains/{chain_key}", {"chain_key": "work/status"}),
         ("GET /agents/a", "GET /agents/{agent_id}", {"agent_id": "a"}),
         ("DELETE /agents/a", "DELETE /agents/{id}", {"id": "a"}),

@@ -240,6 +240,7 @@ async def delete_chain(call: Call, request: InChain) -> DeletedChain:
         for fork in await call.runtime.directory.forks_of(chain)
     ]
     await deletion.delete(call.runtime.platform, chain.id, call.caller.actor)
+    call.runtime.views.drop(chain.id)
     return DeletedChain(chain_key=chain.name, remaining_copies=copies)
 
 

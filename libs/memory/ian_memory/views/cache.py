@@ -56,6 +56,10 @@ class ViewCache:
         assert isinstance(view, view_type)
         return view
 
+    def drop(self, chain_id: int) -> None:
+        for key in [key for key in self._entries if key[0] == chain_id]:
+            self._nbytes -= self._entries.pop(key).nbytes
+
     async def close(self) -> None:
         for entry in self._entries.values():
             if entry.is_worth_saving(growth=0):

@@ -15,7 +15,7 @@ def test_the_catalogue_counts_live_thoughts_commonest_first(api):
     api.append("one", tags=["affect:frustration", "bug"])
     api.append("two", tags=["bug"])
     act(api, api.append("three", tags=["bug", "hidden"]), "archive")
-    api.supersede(api.append("four", tags=["outdated"])["uuid"], "five")
+    api.supersede(api.append("four", tags=["outdated"])["uuid"], "five", tags=[])
 
     assert api.get("/v1/tags", chain_key=CHAIN, limit=1) == {
         "chain_key": CHAIN,

@@ -67,7 +67,9 @@ class Visitor:
         self.page.get_by_role("main").get_by_role("link").filter(has_text=text).first.click()
 
     def field(self, label):
-        return self.front.get_by_label(label, exact=True)
+        """Only a control: until a dialog opens, a panel with the same label may be in front."""
+        controls = self.page.locator("input, textarea, select")
+        return self.front.get_by_label(label, exact=True).and_(controls)
 
     def submit(self, button, **fields):
         """Fills in fields by their labels, and waits for the form to be taken."""

@@ -18,6 +18,9 @@ DASHBOARD := $(if $(wildcard .tools/skip-dashboard),,$(wildcard dashboard/*.*) \
 run: install
 	$(BIN)/ianagents serve $(ARGS)
 
+# These start hundreds of processes, which would otherwise each compile all that they import.
+test bench chaos: export PYTHONDONTWRITEBYTECODE :=
+
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
 

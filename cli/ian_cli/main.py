@@ -1,5 +1,8 @@
 """The `ianagents` command. Each command imports what it needs when it runs, to start quickly."""
 
+import gc
+import os
+
 import typer
 
 from ian_cli import bundles, demo, doctor, everyday, operating, server
@@ -20,3 +23,11 @@ app.add_typer(demo.app)
 app.add_typer(operating.app)
 app.add_typer(doctor.app)
 app.add_typer(bundles.app, name="bundle")
+
+
+@app.callback()
+def _before_any_import() -> None:
+    # numpy's threads would spin on every core after each small product.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make little garbage, and a request's dies by reference count.
+    gc.set_threshold(50_000, 20, 100)

@@ -1,6 +1,5 @@
 """Commands that run a server."""
 
-import os
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -49,8 +48,6 @@ def migrate() -> None:
 
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     """Run server code, showing an operator's mistake as a message and not a traceback."""
-    # Before numpy loads: its threads would spin on every core after each small product.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     import uvloop
 
     from ian_common.errors import CannotStart, Refusal

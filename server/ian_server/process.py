@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 
 from ian_common.errors import CannotStart
 from ian_common.settings import Settings
+from ian_server.paired_writes import PairingProtocol
 
 _BACKLOG = 2048
 
@@ -38,13 +39,11 @@ class _Server(uvicorn.Server):
 
 async def serve_until_stopped(app: ASGIApp, listener: socket.socket, settings: Settings) -> None:
     """On SIGINT or SIGTERM, stops taking requests and returns once those in hand are answered."""
-    # What start-up made lives for ever, and a request's garbage dies by reference count.
-    gc.freeze()
-    gc.set_threshold(50_000, 20, 100)
+    gc.freeze()  # What start-up made lives for ever.
     config = uvicorn.Config(
         app,
         interface="asgi3",
-        http="httptools",
+        http=PairingProtocol,
         ws="none",
         lifespan="off",
         log_config=None,

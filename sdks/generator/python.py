@@ -70,7 +70,7 @@ def _method(surface: Surface, method: Method) -> str:
     fields = method.request.fields
     required = [parameter(each) for each in sorted(fields, key=from_outside_in) if each.required]
     optional = [parameter(each) for each in fields if not each.required]
-    if method.effect in ("keyed", "staged"):
+    if method.effect == "keyed":
         optional.append("idempotency_key: str = ...")
     parameters = ["self", *required, *(["*", *optional] if optional else [])]
     returns = _type(surface, method.reply, False) if method.reply else "None"

@@ -164,8 +164,6 @@ def _effect(operation: Operation) -> Effect:
     fields = operation.input.model_fields
     if operation.reads_only:
         return "read"
-    if "flush" in fields:
-        return "staged"
     return (
         "keyed" if "idempotency_key" in fields or operation.feature in _LOGGED_FEATURES else "once"
     )

@@ -48,16 +48,6 @@ def test_events_are_listed_newest_first_and_chained_by_their_hashes(memory):
         memory.refused(405, method, f"/events/{events[0]['uuid']}")
 
 
-def test_a_retried_event_is_recorded_once_even_if_staged(memory):
-    event = {"topic": "release", "idempotency_key": "once"}
-    uuids = {memory.post("/events", **event)["uuid"] for _ in range(2)}
-    memory.post("/flush")
-    uuids.add(memory.post("/events", **event)["uuid"])
-    memory.refused(409, "POST", "/events", **event, summary="Another")
-    memory.post("/flush")
-    assert [each["uuid"] for each in memory.get("/events")["events"]] == list(uuids)
-
-
 def test_the_changelog_shows_each_field_word_by_word(memory):
     alice, bob = memory.upsert("Alice", hint="A junior designer at Acme"), memory.upsert("Bob")
     memory.relate(alice, "mentor of", bob)

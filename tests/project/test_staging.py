@@ -48,6 +48,44 @@ def test_a_stale_flush_commits_nothing_and_keeps_the_work(memory):
     assert sorted(other.names()) == ["Alice", "Bob", "Carol"] and memory.generation == 3
 
 
+def test_a_retried_write_of_any_kind_is_staged_once_even_after_its_flush(memory):
+    alice, bob, carol = map(memory.upsert, ["Alice", "Bob", "Carol"])
+    memory.relate(bob, "friend of", alice)
+    writes = [
+        (memory.post, "/entries", {"name": "Dan", "type": "entity"}),
+        (memory.patch, at(alice), {"generation": 1, "hint": "A designer"}),
+        (memory.post, "/relationships", {**ends(alice, bob), "label": "mentor of"}),
+        (memory.delete, "/relationships", ends(bob, alice)),
+        (memory.post, "/events", {"topic": "release"}),
+        (memory.delete, at(carol), {}),
+    ]
+
+    def send(number):
+        method, path, fields = writes[number]
+        reply = method(path, idempotency_key=f"key {number}", **fields)
+        return reply.get("uuid"), reply["staged"]
+
+    firsts = []
+    with ThreadPoolExecutor(4) as threads:
+        for number in range(len(writes)):
+            ((uuid, staged),) = set(threads.map(send, [number] * 4))
+            assert staged == number + 1
+            firsts.append((uuid, 0))
+    memory.post("/flush")
+    assert [send(number) for number in range(len(writes))] == firsts
+    error = memory.refused(409, "POST", "/events", topic="other", idempotency_key="key 4")
+    assert error["error"] == "idempotency_conflict"
+
+
+def test_a_retry_does_not_bring_back_what_was_discarded_and_keys_do_not_share_receipts(memory):
+    request = {"name": "Alice", "type": "entity", "idempotency_key": "once"}
+    memory.post("/entries", **request)
+    assert memory.using(memory.chain_api_key).post("/entries", **request)["staged"] == 1
+    memory.delete("/staged")
+    assert memory.refused(409, "POST", "/entries", **request)["error"] == "staged_before"
+    assert memory.get("/staged")["staged"] == 0
+
+
 def test_a_full_stage_refuses_more_and_loses_nothing(memory):
     event = {"topic": "dump", "payload": {"text": "x" * 65_000}}
     for _ in range(32):

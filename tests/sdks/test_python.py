@@ -44,17 +44,12 @@ def test_making_a_key_is_not_repeated(client, relay, fault, error):
     assert len(relay.seen) == 1 and failed.value.idempotency_key is None
 
 
-def test_a_staged_write_is_repeated_only_if_it_is_flushed(client, relay):
+def test_a_staged_write_whose_reply_is_lost_is_staged_once(client, relay):
     client.create_chain(CHAIN)
     chain = client.get_chain(CHAIN)
-    event = chain["customer_uuid"], chain["project_uuid"], "release"
-    relay.faults.extend(["lose", "lose"])
-    with pytest.raises(Unreachable):
-        client.record_event(*event)
-    client.record_event(*event, flush=True)
-    assert client.list_events(*event[:2])["total"] == 2
-    with pytest.raises(ValueError, match="flush=True"):
-        client.record_event(*event, idempotency_key="mine")
+    relay.faults.append("lose")
+    event = client.record_event(chain["customer_uuid"], chain["project_uuid"], "release")
+    assert event["staged"] == 1 and not relay.faults
 
 
 def test_a_server_that_is_down_or_silent_is_unreachable(connect, api, relay):

@@ -4,9 +4,8 @@ from collections.abc import Generator
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 R = TypeVar("R")
-Effect: TypeAlias = Literal["read", "keyed", "staged", "once"]
-"""A `keyed` write is safe to repeat under its idempotency key, and a `staged` one only if it is
-also flushed. Other writes are sent `once`."""
+Effect: TypeAlias = Literal["read", "keyed", "once"]
+"""A `keyed` write is safe to repeat under its idempotency key. Other writes are sent `once`."""
 
 
 class Call(NamedTuple):

@@ -28,11 +28,10 @@ class Exchange:
         arguments = dict(call.arguments)
         headers = {"authorization": f"Bearer {api_key}"} if api_key else {}
         self._key: str | None = arguments.pop("idempotency_key", None)
-        is_keyed = call.effect == "keyed" or (call.effect == "staged" and arguments.get("flush"))
-        self._is_repeatable = is_keyed or call.effect == "read"
-        if self._key and not is_keyed:
-            raise ValueError("idempotency_key: a staged write cannot be repeated. Add flush=True.")
-        if is_keyed:
+        self._is_repeatable = call.effect != "once"
+        if self._key and call.effect != "keyed":
+            raise ValueError("idempotency_key: only a write that is safe to repeat takes one.")
+        if call.effect == "keyed":
             self._key = headers["idempotency-key"] = header_value(
                 "idempotency_key", self._key or os.urandom(16).hex()
             )

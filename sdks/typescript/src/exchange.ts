@@ -30,7 +30,7 @@ export class Exchange {
     this.#server = server;
     this.#route = route;
     const headers = new Headers(server.apiKey ? { authorization: `Bearer ${server.apiKey}` } : {});
-    if (route.effect === 'keyed' || (route.effect === 'staged' && fields.flush)) {
+    if (route.effect === 'keyed') {
       // Not `randomUUID`, which a page served over plain HTTP lacks.
       this.#key = idempotencyKey || toHex(crypto.getRandomValues(new Uint8Array(16)));
       headers.set('idempotency-key', headerValue('idempotencyKey', this.#key));

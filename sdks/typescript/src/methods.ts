@@ -2,11 +2,8 @@
 
 import type { Transport } from './transport.ts';
 
-/**
- * A `keyed` write is safe to repeat under its idempotency key, and a `staged` one only if it is also
- * flushed. Other writes are sent `once`.
- */
-export type Effect = 'read' | 'keyed' | 'staged' | 'once';
+/** A `keyed` write is safe to repeat under its idempotency key. Other writes are sent `once`. */
+export type Effect = 'read' | 'keyed' | 'once';
 
 export interface Traits {
   signed?: boolean;

@@ -46,14 +46,19 @@ test('a write that runs out of tries says how to repeat it', async () => {
   assert.equal((await client.search({ chainKey: 'lost' })).total, 1);
 });
 
-test('making a key and staging are not repeated', async () => {
-  const { project } = await filled('staged');
-  const { keys, client } = unlucky(['lose', '504', 'lose']);
+test('making a key is not repeated', async () => {
+  const { keys, client } = unlucky(['lose', '504']);
   await assert.rejects(client.createApiKey(), { name: 'Unreachable' });
   await assert.rejects(client.createApiKey(), { status: 504, code: 'unexpected_reply' });
-  await assert.rejects(client.recordEvent({ ...project, topic: 'once' }), { name: 'Unreachable' });
   await assert.rejects(client.createApiKey({}, { idempotencyKey: 'mine' }), TypeError);
-  assert.deepEqual(keys, [null, null, null]);
+  assert.deepEqual(keys, [null, null]);
+});
+
+test('a staged write whose reply is lost is staged once', async () => {
+  const { project } = await filled('staged');
+  const { keys, client } = unlucky(['lose']);
+  assert.equal((await client.recordEvent({ ...project, topic: 'once' })).staged, 1);
+  assert.equal(keys.length, 2);
 });
 
 test('a call can time out, and can be cancelled', async () => {

@@ -140,14 +140,6 @@ class Editor:
         return uuid
 
     def _record(self, change: RecordEvent) -> Decision[str]:
-        if earlier := self._state.subject(EventRecorded, change.uuid):
-            if earlier.payload and replace(earlier.payload, peer=None) != change.text:
-                raise Conflict(
-                    "This idempotency_key was used for a different event.",
-                    code="idempotency_conflict",
-                    field="idempotency_key",
-                )
-            return change.uuid
         found = (self._find(uuid, change.peer, "related") for uuid in change.related)
         related = {entry.subject: (entry, text) for entry, text in found}
         peers = {change.peer, *(text.peer for _, text in related.values())} - {None}

@@ -9,14 +9,7 @@ from ian_memory.api.models import Label, Offset, PageSize, Until, Uuid, When
 from ian_memory.api.operation import operation
 from ian_memory.project.events import folded
 from ian_memory.project.moment import Moment
-from ian_memory.project.project import (
-    MEMORY,
-    AtGeneration,
-    Project,
-    Stageable,
-    derived_uuid,
-    write,
-)
+from ian_memory.project.project import MEMORY, AtGeneration, Project, Stageable, write
 from ian_memory.project.requests import NewEvent, by_uuid
 from ian_memory.project.showing import AsOf, EventDetail, Staged, event_detail
 
@@ -41,9 +34,7 @@ class RecordedEvent(OneEvent):
 )
 async def record_event(call: Call, request: RecordRequest) -> RecordedEvent:
     """Record something that happened, with the UUIDs of the entries involved. It never changes."""
-    change = request.change(request.peer_id, by_uuid)
-    change.uuid = derived_uuid(call)
-    moment, uuid = await write(call, request, change)
+    moment, uuid = await write(call, request, request.change(request.peer_id, by_uuid))
     return RecordedEvent(**dict(_event(moment, uuid)), staged=moment.staged)
 
 

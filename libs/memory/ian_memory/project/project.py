@@ -12,7 +12,7 @@ from ian_common.ids import new_uuid
 from ian_memory.api.call import Call
 from ian_memory.api.models import Idempotent, Input, Label, Uuid
 from ian_memory.chains.directory import Chain
-from ian_memory.project.changes import Change
+from ian_memory.project.changes import Change, ForgetEntry, RemoveRelationship
 from ian_memory.project.editor import no_such_entry
 from ian_memory.project.events import Source
 from ian_memory.project.moment import Moment
@@ -20,7 +20,7 @@ from ian_memory.project.rehearsal import Rehearsal, rehearse
 from ian_memory.project.requests import GenerationNumber, by_uuid
 from ian_memory.project.rules import CommitChanges, Committed
 from ian_memory.project.showing import entry_of
-from ian_memory.project.staging import Stage
+from ian_memory.project.staging import Receipt, Stage
 from ian_memory.project.view import ProjectView
 from ian_memory.thoughts.vocabulary import PeerTag
 
@@ -145,7 +145,13 @@ class Project:
         return await self.commit([*await self.stage.writes(), *unstaged])
 
     async def add_to_stage(self, change: Change) -> Written:
+        """Once for each idempotency key, even if the write has been flushed or discarded since."""
+        call, key = self.call, self.call.idempotency_key
+        fingerprint = _digest(call, call.arguments).hex()
+        # In this order, so that if the first try is among the writes, its receipt is found.
         view, staged = await self.waiting()
+        if call.origin.idempotency_key and (receipt := await self.stage.receipt(key)):
+            return await self._answer_again(change, fingerprint, receipt)
         staged.append(change)
         if not fits_a_generation(staged) or len(msgspec.json.encode(staged)) > _MAX_STAGED_BYTES:
             raise Conflict(
@@ -156,8 +162,30 @@ class Project:
         moment, outcome = self.moment(view, staged, rehearsal), rehearsal.outcomes[-1]
         if isinstance(outcome, Refusal):
             raise _with_current_entry(outcome, moment)
-        await self.stage.add(change, view.flushed_through.get(self.call.caller.actor, 0))
-        return Written(moment, outcome)
+        flushed = view.flushed_through.get(call.caller.actor, 0)
+        if await self.stage.add(change, flushed, key, Receipt(fingerprint, outcome)):
+            return Written(moment, outcome)
+        return await self.add_to_stage(change)
+
+    async def _answer_again(self, change: Change, fingerprint: str, receipt: Receipt) -> Written:
+        """No text is kept for a retry, so it is shown the write's subject as that now is."""
+        if receipt.fingerprint != fingerprint:
+            raise Conflict(
+                "This idempotency_key was used for a different request. Use a new key for each "
+                "write.",
+                code="idempotency_conflict",
+                field="idempotency_key",
+            )
+        moment = await self.read()
+        subject = moment.history.present(receipt.uuid)
+        if subject is None and not isinstance(change, ForgetEntry | RemoveRelationship):
+            raise Conflict(
+                "This write was staged before, and was not staged again. What it wrote has since "
+                "been discarded, removed or merged into another entry.",
+                code="staged_before",
+                field="idempotency_key",
+            )
+        return Written(moment, receipt.uuid)
 
 
 async def write(call: Call, request: Stageable, change: Change) -> Written:
@@ -179,8 +207,12 @@ def derived_uuid(call: Call) -> str:
     """For something new: the same UUID each time that a request is retried under its key."""
     if (key := call.origin.idempotency_key) is None:
         return new_uuid()
-    digest = call.runtime.platform.keyring.server.tag("retried", f"{call.caller.actor} {key}")
-    return str(UUID(bytes=digest, version=4))
+    return str(UUID(bytes=_digest(call, [call.caller.actor, key]), version=4))
+
+
+def _digest(call: Call, about: object) -> bytes:
+    text = msgspec.json.encode([call.operation.name, about], order="sorted").decode()
+    return call.runtime.platform.keyring.server.tag("request", text)
 
 
 def fits_a_generation(changes: list[Change]) -> bool:

@@ -2,7 +2,9 @@
 
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import asyncpg
 import msgspec
 from msgspec.structs import replace
 
@@ -10,6 +12,14 @@ from ian_common.log.reader import ChainLog
 from ian_memory.project.changes import Change
 
 _changes: "msgspec.json.Decoder[Change]" = msgspec.json.Decoder(Change)
+
+
+class Receipt(NamedTuple):
+    """What answers a retry. It lives among the writer's receipts, and expires as they do."""
+
+    fingerprint: str
+    uuid: str
+    """Of the write's subject."""
 
 
 @dataclass(frozen=True)
@@ -29,18 +39,34 @@ class Stage:
             for staged_id, sealed in rows
         ]
 
-    async def add(self, change: Change, flushed_through: int) -> None:
-        # The counter's row lock makes numbers visible in order, so a flush can never skip one.
-        await self.log.db.execute(
-            "WITH counted AS ("
-            "  INSERT INTO stages VALUES ($1, $2, $3::bigint + 1) ON CONFLICT (chain_id, actor)"
-            "  DO UPDATE SET last_id = greatest(stages.last_id, $3) + 1 RETURNING last_id)"
-            " INSERT INTO staged_writes SELECT $1, $2, last_id, $4 FROM counted",
-            self.log.chain_id,
-            self.actor,
-            flushed_through,
-            self.log.key.seal(msgspec.json.encode(change), self._context),
-        )
+    async def add(self, change: Change, flushed_through: int, key: str, receipt: Receipt) -> bool:
+        """False, with nothing stored, if the idempotency key has a receipt already."""
+        tag = self._receipt_tag(key)
+        try:
+            # The counter's row lock makes numbers visible in order, so a flush can never skip one.
+            await self.log.db.execute(
+                "WITH noted AS (INSERT INTO receipts VALUES ($1, $5, $6)), counted AS ("
+                "  INSERT INTO stages VALUES ($1, $2, $3::bigint + 1) ON CONFLICT (chain_id, actor)"
+                "  DO UPDATE SET last_id = greatest(stages.last_id, $3) + 1 RETURNING last_id)"
+                " INSERT INTO staged_writes SELECT $1, $2, last_id, $4 FROM counted",
+                self.log.chain_id,
+                self.actor,
+                flushed_through,
+                self.log.key.seal(msgspec.json.encode(change), self._context),
+                tag,
+                self.log.key.seal(msgspec.json.encode(receipt), tag),
+            )
+        except asyncpg.UniqueViolationError as error:
+            if error.table_name != "receipts":
+                raise
+            return False
+        return True
+
+    async def receipt(self, key: str) -> Receipt | None:
+        tag = self._receipt_tag(key)
+        query = "SELECT sealed FROM receipts WHERE chain_id = $1 AND key_tag = $2"
+        sealed = await self.log.db.fetchval(query, self.log.chain_id, tag)
+        return msgspec.json.decode(self.log.key.open(sealed, tag), type=Receipt) if sealed else None
 
     async def remove(self, ids: Sequence[int] = (), through: int = 0) -> None:
         await self.log.db.execute(
@@ -51,6 +77,9 @@ class Stage:
             ids,
             through,
         )
+
+    def _receipt_tag(self, key: str) -> bytes:
+        return self.log.key.tag("staging receipt", f"{self.actor} {key}")
 
     @property
     def _context(self) -> bytes:

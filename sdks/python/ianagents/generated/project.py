@@ -52,7 +52,7 @@ class Project:
         """Throw away this key's staged writes, or one of them."""
 
     @operation("POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries",
-        "staged")
+        "keyed")
     def upsert_entry(self, customer_uuid: str, project_uuid: str, name: str,
             type: Literal["entity", "place", "thing"], *, hint: str | None = ...,
             characteristics: list[str] = ..., date_of_origin: str | None = ...,
@@ -69,7 +69,7 @@ class Project:
 
     @operation(
         "PATCH /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries/{uuid}",
-        "staged")
+        "keyed")
     def update_entry(self, customer_uuid: str, project_uuid: str, uuid: str, generation: int, *,
             name: str | None = ..., type: Literal["entity", "place", "thing"] | None = ...,
             hint: str | None = ..., characteristics: list[str] | None = ...,
@@ -82,7 +82,7 @@ class Project:
 
     @operation(
         "DELETE /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries/{uuid}",
-        "staged")
+        "keyed")
     def forget_entry(self, customer_uuid: str, project_uuid: str, uuid: str, *,
             generation: int | None = ..., peer_id: str | None = ..., flush: bool | None = ...,
             erase: bool = ..., idempotency_key: str = ...) -> t.ForgottenEntry | t.ErasedEntry:
@@ -90,7 +90,7 @@ class Project:
 
     @operation(
         "POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/relationships",
-        "staged")
+        "keyed")
     def set_relationship(self, customer_uuid: str, project_uuid: str, from_: str, to: str,
             label: str, *, peer_id: str | None = ..., flush: bool | None = ...,
             idempotency_key: str = ...) -> t.RelationshipDetail:
@@ -98,14 +98,14 @@ class Project:
 
     @operation(
         "DELETE /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/relationships",
-        "staged")
+        "keyed")
     def remove_relationship(self, customer_uuid: str, project_uuid: str, from_: str, to: str, *,
             label: str | None = ..., peer_id: str | None = ..., flush: bool | None = ...,
             idempotency_key: str = ...) -> t.AsOf:
         """Remove the relationship from one entry to another."""
 
     @operation("POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/events",
-        "staged")
+        "keyed")
     def record_event(self, customer_uuid: str, project_uuid: str, topic: str, *,
             status: str | None = ..., summary: str = ..., payload: Mapping[str, Any] = ...,
             related: list[str] = ..., occurred_at: str | None = ..., peer_id: str | None = ...,

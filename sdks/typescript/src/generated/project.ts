@@ -26,29 +26,28 @@ export default {
     'DELETE /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/staged', 'once'),
   /** Add a person, organization, place or thing, or add to the one of that name and type. */
   upsertEntry: operation<t.UpsertRequest, t.EntryDetail>(
-    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries', 'staged'),
+    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries', 'keyed'),
   /** One entry, with its relationships and events. */
   getEntry: operation<t.GetEntry, t.EntryDetail>(
     'GET /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries/{uuid}', 'read'),
   /** Correct or rename an entry. If it has changed since you read it, the refusal shows how. */
   updateEntry: operation<t.UpdateRequest, t.EntryDetail>(
     'PATCH /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries/{uuid}',
-    'staged'),
+    'keyed'),
   /** Forget an entry and every relationship that it has. Earlier generations keep it. */
   forgetEntry: operation<t.ForgetRequest, t.ForgottenEntry | t.ErasedEntry>(
     'DELETE /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/entries/{uuid}',
-    'staged'),
+    'keyed'),
   /** Relate one entry to another, by their UUIDs. */
   setRelationship: operation<t.RelateRequest, t.RelationshipDetail>(
-    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/relationships', 'staged'
-    ),
+    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/relationships', 'keyed'),
   /** Remove the relationship from one entry to another. */
   removeRelationship: operation<t.UnrelateRequest, t.AsOf>(
     'DELETE /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/relationships',
-    'staged'),
+    'keyed'),
   /** Record something that happened, with the UUIDs of the entries involved. It never changes. */
   recordEvent: operation<t.RecordRequest, t.RecordedEvent>(
-    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/events', 'staged',
+    'POST /api/v2/customers/{customer_uuid}/projects/{project_uuid}/memory/events', 'keyed',
     { verbatim: ['payload'] }),
   /** One event, with its payload, its entries and its hashes. */
   getEvent: operation<t.GetEvent, t.OneEvent>(

@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
 from ian_memory.views.view import View
@@ -19,6 +21,9 @@ class MerkleTree(View):
 
     def apply(self, event: Event) -> None:
         """It follows no event."""
+
+    def erase(self, erased: Sequence[Event]) -> bool:
+        return True
 
     def nbytes(self) -> int:
         return 4096 + 64 * self.tree.size

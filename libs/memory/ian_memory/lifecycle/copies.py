@@ -7,13 +7,13 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Output
 from ian_memory.chains.directory import Chain, qualified_name
 from ian_memory.fork.identity import copy_uuid, origin_of
+from ian_memory.lifecycle.kinship import Kinship, sources_of
 from ian_memory.thoughts.events import ThoughtAppended
 from ian_memory.thoughts.thought import ErasedThought, Thought
 
 Kind: TypeAlias = Literal["fork", "original", "same_content", "derived"]
 
 MAX_LISTED = 1000
-_DERIVING = ("derived_from", "summarizes", "supersedes")
 
 
 class Copy(Output):
@@ -43,7 +43,7 @@ async def remaining_copies(call: Call, erased: Iterable[tuple[Chain, list[str]]]
         skeletons = await chain.log.subjects(ErasedThought, uuids)
         if events := [each.event for each in skeletons.values()]:
             found += [each async for each in _across_forks(call, chain, events)]
-            found += [each async for each in _within(chain, events)]
+            found += [each async for each in _within(call, chain, events)]
     caller = call.caller
     listed = [
         Copy(uuid=uuid, chain_key=qualified_name(caller, chain), kind=kind, copy_of=copy_of)
@@ -71,16 +71,14 @@ async def _across_forks(
             yield _Found(member, uuid, "fork" if uuid in copies else "original", wanted[uuid])
 
 
-async def _within(chain: Chain, erased: list[ThoughtAppended]) -> AsyncIterator[_Found]:
-    """Reads the whole chain. Erasing is too rare to keep an index for."""
+async def _within(call: Call, chain: Chain, erased: list[ThoughtAppended]) -> AsyncIterator[_Found]:
     by_hash = {event.content_hash: event.subject for event in erased}
     uuids = {event.subject for event in erased}
-    async for page in chain.log.pages(0, (await chain.log.head()).size, [ThoughtAppended]):
-        for event in page:
-            if not isinstance(event, ThoughtAppended) or event.payload is None:
-                continue
-            sources = (ref.uuid for ref in event.refs if ref.relation in _DERIVING)
-            if twin := by_hash.get(event.content_hash):
-                yield _Found(chain, event.subject, "same_content", twin)
-            elif source := next(filter(uuids.__contains__, sources), None):
-                yield _Found(chain, event.subject, "derived", source)
+    kinship = await call.view(chain, Kinship)
+    for event in await chain.log.events_at(kinship.positions_akin_to(erased)):
+        if not isinstance(event, ThoughtAppended) or event.payload is None:
+            continue
+        if twin := by_hash.get(event.content_hash):
+            yield _Found(chain, event.subject, "same_content", twin)
+        elif source := next(filter(uuids.__contains__, sources_of(event)), None):
+            yield _Found(chain, event.subject, "derived", source)

@@ -49,6 +49,12 @@ class PlanIndex(View):
                 if event.old in plan.tags:
                     plans[uuid] = Plan.of(plan.tags - {event.old} | {event.new}, plan.status)
 
+    def erase(self, erased: Sequence[Event]) -> bool:
+        for event in erased:
+            if isinstance(event, ThoughtAppended):
+                self._plans.pop(event.subject, None)
+        return True
+
     def nbytes(self) -> int:
         return _PLAN_BYTES * (1 + len(self._plans))
 

@@ -1,7 +1,7 @@
 """Which events offer text to be embedded, and which of them speaks for each subject now."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from ian_common.log.events import Event
@@ -52,6 +52,7 @@ async def texts_between(log: ChainLog, start: int, stop: int) -> dict[int, str]:
 class EmbeddedSubjects(View):
     """The position of each subject's latest text, in every space but that of thoughts."""
 
+    follows = ()
     is_snapshotted = True
 
     def __init__(self) -> None:
@@ -65,6 +66,9 @@ class EmbeddedSubjects(View):
     def apply(self, event: Event) -> None:
         if event.subject and event.payload is not None:
             self.spaces[OFFERS[type(event)].space][event.subject] = event.position
+
+    def erase(self, erased: Sequence[Event]) -> bool:
+        return OFFERS.keys() & map(type, erased) <= {ThoughtAppended}
 
     def nbytes(self) -> int:
         return 1024 + 200 * sum(map(len, self.spaces.values()))

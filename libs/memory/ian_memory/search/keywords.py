@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from ian_memory.search.striking import strike
 from ian_memory.search.terms import QueryWord
 from ian_memory.views.view import Column
 
@@ -35,6 +36,11 @@ class KeywordIndex:
                 postings[term] = array("i", (row, count))
         self.lengths.append(len(terms))
         self._total_length += len(terms)
+
+    def erase(self, is_gone: NDArray[np.bool_]) -> None:
+        strike(self._postings, is_gone, width=2)
+        self._total_length -= int(self.lengths.values[is_gone].sum(dtype=np.int64))
+        self.lengths.values[is_gone] = 0
 
     def postings(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The rows that have a term, and how often."""

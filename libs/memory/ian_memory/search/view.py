@@ -2,16 +2,18 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from ian_common.log.events import Event
 from ian_memory.graph.events import ThoughtsActivated
 from ian_memory.search.keywords import KeywordIndex
+from ian_memory.search.striking import strike
 from ian_memory.search.terms import text_terms
 from ian_memory.search.turns import Turns
 from ian_memory.thoughts.events import (
@@ -89,6 +91,21 @@ class ThoughtIndex(View):
         elif isinstance(event, TagRenamed) and (moved := self.labels["tag"].pop(event.old, None)):
             merged = {*moved, *self.labels["tag"].get(event.new, ())}
             self.labels["tag"][event.new] = array("i", sorted(merged))
+
+    def erase(self, erased: Sequence[Event]) -> bool:
+        rows = [event.id - 1 for event in erased if isinstance(event, ThoughtAppended)]
+        self._erased.values[rows] = True
+        self.has_peer.values[rows] = False
+        is_gone = np.zeros(len(self), np.bool_)
+        is_gone[rows] = True
+        self.keywords.erase(is_gone)
+        struck = {kind: strike(lists, is_gone) for kind, lists in self.labels.items()}
+        sessions = self.labels["session"]
+        self.turns.erase(rows, {name: sessions.get(name, ()) for name in struck.get("session", ())})
+        for row in self._changes.keys() & rows:
+            changes = self._changes[row]
+            changes[:] = [(at, replace(status, erased=True)) for at, status in changes]
+        return True
 
     def nbytes(self) -> int:
         labels = sum(map(len, self.labels.values()))

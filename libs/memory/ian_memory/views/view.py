@@ -1,6 +1,7 @@
 """What a view is, and the column type that views are built from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
@@ -13,13 +14,13 @@ Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 class View(ABC):
-    """Folded from the log, and rebuilt from nothing after any erasure.
-
-    So a view never has to take text back out: it only has to expect events with no payload.
-    """
+    """Folded from the log. It must expect events with no payload."""
 
     follows: ClassVar[tuple[type[Event], ...]]
-    """The types of event, with their subclasses, that `apply` is given."""
+    """The types of event, with their subclasses, that `apply` is given.
+
+    Empty for a view that is built in some other way.
+    """
 
     is_snapshotted: ClassVar[bool] = False
     """For a view that is slow to fold, can be pickled, and depends on nothing but the log."""
@@ -30,6 +31,13 @@ class View(ABC):
     @abstractmethod
     def nbytes(self) -> int:
         """Roughly how much memory it holds. Called on every read, so it must be quick."""
+
+    def erase(self, erased: Sequence[Event]) -> bool:
+        """Become what it would be had these events never had a payload, or else say False.
+
+        False has it rebuilt from nothing, so only a view that is slow to fold need do better.
+        """
+        return bool(self.follows) and not any(isinstance(each, self.follows) for each in erased)
 
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         async for page in log.pages(start, stop, self.follows):

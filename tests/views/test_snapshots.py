@@ -37,7 +37,7 @@ def test_a_large_view_restarts_from_its_snapshot_which_goes_with_an_erasure(tmp_
         server.sql("ALTER TABLE events ENABLE TRIGGER USER")
 
         api.delete(f"/v1/thoughts/{private['uuid']}")
-        assert not server.sql("SELECT FROM view_snapshots")
+        assert not server.sql(SNAPSHOTS)
 
         # Nor does it serve when it is put back, with the count of erasures that it was made under.
         server.sql("UPDATE chains SET erasures = 0")

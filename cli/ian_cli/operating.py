@@ -95,7 +95,8 @@ def rotate_master_key(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
 @app.command()
 def replay(
     projections: Annotated[
-        list[str] | None, typer.Argument(help="vectors, qdrant, graph, webhooks or views. Or all.")
+        list[str] | None,
+        typer.Argument(help="state, vectors, qdrant, graph, webhooks or views. By default, all."),
     ] = None,
     data_dir: DataDir = DEFAULT_DATA_DIR,
 ) -> None:
@@ -111,4 +112,4 @@ def replay(
         def report(done: int, total: int) -> None:
             bar.update(task, completed=done, total=total)
 
-        run_to_end(on_platform(data_dir, replay.replay, projections or [], report))
+        run_to_end(on_platform(data_dir, replay.replay, projections or [], report, print))

@@ -111,6 +111,20 @@ def test_an_outage_just_after_the_commit_is_not_reported_as_a_refusal(server, ap
     assert memory.post("/flush", idempotency_key=error["idempotency_key"])["generation"] == 1
 
 
+def test_a_refusal_after_another_chain_was_changed_is_not_reported_as_one(api):
+    first, second, other = (api.append(f"in {n}", chain_key=c) for n, c in enumerate("abb"))
+    path, api.http.headers["idempotency-key"] = "/v1/thoughts/archive-bulk", "reused"
+    api.post(path, uuids=[other["uuid"]])
+
+    # The second chain knows this key from another request. Asked first, it stops everything.
+    api.refused(409, "POST", path, uuids=[second["uuid"], first["uuid"]])
+    assert api.search(chain_key="a") == ["in 0"]
+    error = api.refused(504, "POST", path, uuids=[first["uuid"], second["uuid"]])
+    assert (error["error"], error["idempotency_key"]) == ("outcome_unknown", "reused")
+    assert "used for a different request" in error["message"]
+    assert (api.search(chain_key="a"), api.search(chain_key="b")) == ([], ["in 1"])
+
+
 def test_embedded_postgres_comes_back_and_the_server_stops_without_its_keeper(tmp_path):
     with Embedded(tmp_path) as server, server.owner() as api:
         api.append("before")

@@ -73,9 +73,31 @@ def test_an_altered_thought_is_named_and_never_served(server, api, chain):
     assert api.refused(500, "GET", f"/v1/thoughts/{uuid}")["error"] == "data_damaged"
 
 
-def test_verify_catches_a_removed_copy_of_state(server, api, chain):
-    server.sql("DELETE FROM records WHERE chain_id = $1 AND kind = 'Roster'", chain)
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "DELETE FROM records WHERE chain_id = $1 AND kind = 'Roster'",
+        "INSERT INTO records VALUES ($1, 'Unheard of', '', '')",
+        f"UPDATE records SET sealed = {FLIP.format('sealed')} WHERE chain_id = $1",
+        "UPDATE chains SET erasures = 0 WHERE id = $1",
+        "UPDATE chains SET erasures = 2 WHERE id = $1",
+    ],
+)
+def test_verify_catches_a_changed_copy_of_state(server, api, chain, statement):
+    api.patch(f"/v1/chains/{CHAIN}/access", access_mode="admin")
+    api.delete(f"/v1/thoughts/{api.everything()[0]['uuid']}")
+    assert api.verify()["verified"]
+    server.sql(statement, chain)
+    server.sql("NOTIFY access_changed")
     assert api.verify()["broken_at"]["issue"] == "state_mismatch"
+
+
+def test_an_entry_that_is_erased_by_several_at_once_is_counted_once(api):
+    memory = Memory.create(api, access_mode="admin")
+    path = f"/entries/{memory.upsert('Ana')['uuid']}"
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda _: memory.delete(path, erase=True), range(6)))
+    assert api.verify()["verified"]
 
 
 def test_writes_and_erasures_meanwhile_raise_no_false_alarm(api):

@@ -10,6 +10,9 @@ from typing import BinaryIO
 @contextmanager
 def writing_durably(file: Path) -> Iterator[BinaryIO]:
     """Replace a private file, whole or not at all."""
+    file = file.resolve()
+    if not (file.is_file() if file.exists() else file.parent.is_dir()):
+        raise OSError(f"Cannot write {file}: name an ordinary file, in a folder that exists.")
     unfinished = file.with_name(f"{file.name}.unfinished")
     unfinished.touch(mode=0o600)
     try:

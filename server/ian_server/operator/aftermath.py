@@ -7,8 +7,7 @@ from functools import partial
 from string import Formatter
 from typing import Any
 
-from ian_chain_writer.changes import Changes
-from ian_chain_writer.open_chain import OpenChain
+from ian_chain_writer import direct
 from ian_chain_writer.signing import Checkpoints
 from ian_common import clock
 from ian_common.checkpoints.epochs import ChainRestored, MarkRestored
@@ -73,8 +72,7 @@ async def settle(
     admin = await outbox.admin_log(db, keyring)
     later = await _missing_retractions(db, notary, admin, logs, backed_up_at - _IN_FLIGHT)
     for uuid, log in logs.items():
-        signed = await notary.witnessed(uuid)
-        size_before = signed.size if signed else None
+        size_before = await notary.last_size(uuid)
         restored = ChainRestored(backed_up_at=backed_up_at, size_before=size_before)
         await _execute(log, MarkRestored(restored=restored))
 
@@ -120,10 +118,7 @@ def _identity(event: Event) -> Hashable:
 async def _execute(log: ChainLog, command: Command[Any]) -> None:
     """A refusal means that the backup never had what is taken back, or was itself damaged."""
     with suppress(Refusal):
-        chain, changes = await OpenChain.load(log), Changes()
-        await chain.execute(command, outbox.OPERATOR)
-        chain.hand_over(changes)
-        await changes.commit(log.db)
+        await direct.execute(log, command)
 
 
 async def _repeat(db: Connection, acted: AdminActed) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ian_accounts.authentication import Authenticator
-from ian_chain_writer import importing
+from ian_chain_writer import direct
 from ian_common.consumer import SWEEP_NOW
 from ian_common.durable_files import writing_durably
 from ian_common.errors import CannotStart
@@ -39,11 +39,11 @@ async def import_chain(platform: Platform, path: Path, bundle: Bundle, chain_key
     directory, owner = Directory(platform), await Authenticator(platform).owner()
     # A chain that this server has signed before cannot share its UUID with a copy that may differ.
     origin = bundle.checkpoint.chain_uuid
-    is_known = await platform.notary.witness.latest(origin) or await platform.pool.fetchval(
+    is_known = origin in await platform.notary.deposits() or await platform.pool.fetchval(
         "SELECT true FROM chains WHERE uuid = $1", origin
     )
     async with directory.hidden(owner, chain_key, uuid=None if is_known else origin) as chain:
-        await importing.fill(chain.log, _bodies(path))
+        await direct.fill(chain.log, _bodies(path))
         if (await platform.notary.sign(chain.log)).root != bundle.checkpoint.root:
             raise CannotStart(f"{path} changed while it was being read. Nothing was imported.")
     await platform.pool.execute(f"NOTIFY {SWEEP_NOW}")

@@ -96,7 +96,7 @@ class OpenChain:
             self._erased |= {
                 row.position: rows.erase_payload(key, row)
                 for row in (*stored, *self._appended, *sealed)
-                if row.position in doomed
+                if row.position in doomed and not row.body(key).erased_commitment
             }
         self._appended += sealed
         self._last_leaf = leaf

@@ -9,6 +9,7 @@ from ian_chain_writer import admin_relay, receipts, signing
 from ian_chain_writer.writer import Writer
 from ian_common.bus.sender import open_sender
 from ian_common.consumer import consuming
+from ian_common.log.reader import FORGET_SECONDS
 from ian_common.platform import Platform
 from ian_common.tasks import repeating
 
@@ -20,6 +21,7 @@ async def running(platform: Platform) -> AsyncIterator[None]:
         platform.bus.serving(writer.write),
         consuming(platform, signing.Checkpoints(platform.notary), signing.GATHER_SECONDS),
         repeating(partial(receipts.clear_old, platform.pool), pause=3600),
+        repeating(writer.forget_deleted, FORGET_SECONDS),
         open_sender(platform.bus, platform.settings) as sender,
         repeating(partial(admin_relay.relay, platform, sender), admin_relay.PAUSE_SECONDS),
     ):

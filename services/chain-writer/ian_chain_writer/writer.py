@@ -18,7 +18,7 @@ from ian_common.database import OUTAGES, Pool
 from ian_common.errors import OutcomeUnknown, Refusal
 from ian_common.keyring import Keyring
 from ian_common.log.commands import command_decoder
-from ian_common.log.reader import ChainLog
+from ian_common.log.reader import ChainLog, deleted_among
 from ian_common.tasks import log_failure
 
 logger = logging.getLogger(__name__)
@@ -61,6 +61,10 @@ class Writer:
                 if all(delivery.request.deadline < clock.now() for delivery in batch):
                     return [None] * len(batch)
                 retrying = True
+
+    async def forget_deleted(self) -> None:
+        for chain_id in await deleted_among(self._pool, self._chains):
+            self._chains.pop(chain_id, None)
 
     async def _attempt(self, batch: list[Delivery], retrying: bool) -> list[Outcome | None]:
         started = time.perf_counter()

@@ -43,21 +43,36 @@ class Notary:
     def __init__(self, pool: Pool, server_key: Key, witness: Witness) -> None:
         self._pool = pool
         self._key = Key(server_key.derive("witness"))
-        self.witness = witness
-        name = "ianagents/" + sha256(server_key.derive("name")).hexdigest()[:16]
-        self._signer = Signer(name, server_key.derive("checkpoints"))
+        self._witness = witness
+        server = sha256(server_key.derive("name")).hexdigest()[:16]
+        # A restore can leave two servers' deposits with one witness, even of the same chain.
+        self._prefix = f"{server}-"
+        self._signer = Signer(f"ianagents/{server}", server_key.derive("checkpoints"))
         self.vkey = self._signer.vkey
 
     async def deposit(self, name: str, data: bytes) -> None:
-        await self.witness.keep(name, self._key.seal(data, name.encode()))
+        await self._witness.keep(self._prefix + name, self._key.seal(data, name.encode()))
 
     async def deposited(self, name: str) -> bytes | None:
-        sealed = await self.witness.latest(name)
+        sealed = await self._witness.latest(self._prefix + name)
         return None if sealed is None else self._key.open(sealed, name.encode())
+
+    async def deposits(self) -> set[str]:
+        names, prefix = await self._witness.names(), self._prefix
+        return {name.removeprefix(prefix) for name in names if name.startswith(prefix)}
 
     async def witnessed(self, chain_uuid: str) -> TreeHead | None:
         data = await self.deposited(chain_uuid)
         return None if data is None else msgspec.msgpack.decode(data, type=TreeHead)
+
+    async def last_size(self, chain_uuid: str) -> int | None:
+        """For a restore. A checkpoint that cannot be read is let go, or none could follow it."""
+        try:
+            head = await self.witnessed(chain_uuid)
+        except Damaged:
+            await self.deposit(chain_uuid, msgspec.msgpack.encode(TreeHead(epoch=0)))
+            return None
+        return head.size if head and head.note else None
 
     async def sign(self, log: ChainLog) -> TreeHead:
         """A checkpoint of everything committed so far. It is witnessed before anyone sees it."""

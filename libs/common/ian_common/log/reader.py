@@ -17,6 +17,8 @@ S = TypeVar("S")
 
 # About ten milliseconds of unsealing, which is as long as other requests should wait.
 PAGE = 400
+FORGET_SECONDS = 10
+"""How long a process may go on holding the key and the text of a deleted chain."""
 _SELECT = "SELECT chain_id, position, kind, subject, prev_leaf, leaf, sealed FROM events"
 
 
@@ -29,6 +31,11 @@ class Head(NamedTuple):
 class ChainGone(NotFound):
     def __init__(self) -> None:
         super().__init__("The chain has been deleted.", code="chain_not_found")
+
+
+async def deleted_among(db: Database, chain_ids: Iterable[int]) -> list[int]:
+    query = "SELECT unnest($1::bigint[]) EXCEPT SELECT id FROM chains WHERE id = ANY($1)"
+    return [chain_id for (chain_id,) in await db.fetch(query, list(chain_ids))]
 
 
 @dataclass(frozen=True)
@@ -180,15 +187,12 @@ class ChainLog:
         return dict(open_record(self.key, record_type, *row) for row in rows)
 
     async def every_record(self) -> dict[Slot, Record]:
-        kinds = await self.db.fetch(
-            "SELECT DISTINCT kind FROM records WHERE chain_id = $1", self.chain_id
+        rows = await self.db.fetch(
+            "SELECT kind, key_tag, sealed FROM records WHERE chain_id = $1", self.chain_id
         )
         types = {record_type.__name__: record_type for record_type in descendants(Record)}
-        return {
-            (record_type, key): record
-            for record_type in (types.get(kind, Record) for (kind,) in kinds)
-            for key, record in (await self.records_of(record_type)).items()
-        }
+        opened = (open_record(self.key, types.get(kind, Record), *row) for kind, *row in rows)
+        return {(type(record), key): record for key, record in opened}
 
     async def _rows(self, condition: str, *arguments: object) -> list[EventRow]:
         rows = await self.db.fetch(

@@ -38,12 +38,14 @@ REPEATS: dict[type[Event], Callable[[ChainLog, Any, Execute], Awaitable[None]]] 
 
 _MEMBER = "workspace_id = {workspace_id} AND user_id = {user_id}"
 _IS_LOWER = "(tier = 'admin' AND {tier} <> 'admin' OR tier = 'editor' AND {tier} = 'viewer')"
+_IS_OWNER = "EXISTS (SELECT FROM workspaces WHERE id = workspace_id AND owner_id = user_id)"
 _WITHDRAW_PAGE = "DELETE FROM memory_pages WHERE chain_id = {chain_id}"
 STATEMENTS = {
     "key.revoked": "UPDATE api_keys SET revoked_at = now() WHERE id = {id} AND revoked_at IS NULL",
     "user.password_changed": "UPDATE users SET password_hash = NULL WHERE id = {id}",
     "member.changed": f"UPDATE members SET tier = {{tier}} WHERE {_MEMBER} AND {_IS_LOWER}",
-    "member.removed": f"DELETE FROM members WHERE {_MEMBER}",
+    # An owner goes only with the workspace, which comes back, and may have chains in it again.
+    "member.removed": f"DELETE FROM members WHERE {_MEMBER} AND NOT {_IS_OWNER}",
     "connector.deleted": "DELETE FROM connectors WHERE id = {id}",
     "webhook.deleted": "DELETE FROM webhooks WHERE id = {id}",
     # Publishing again gives a new address, and so withdraws the old one.
@@ -81,9 +83,9 @@ async def keep(notary: Notary, chain_uuid: str, page: list[Event]) -> None:
 
 
 async def kept_since(notary: Notary, since: int) -> list[Retraction]:
-    """Oldest first. What another server left with the same witness is passed over."""
+    """Oldest first. One that cannot be read is passed over."""
     found = []
-    for name in await notary.witness.names():
+    for name in await notary.deposits():
         try:
             deposit = await notary.deposited(name) if name.startswith(_PREFIX) else None
         except Damaged:

@@ -1,6 +1,6 @@
 from ian_common.log.commands import Command, Decision
 from ian_common.log.state import State
-from ian_memory.admin.events import AdminActed
+from ian_memory.admin.events import AdminActed, StateRebuilt
 
 
 class RecordAction(Command[None]):
@@ -8,3 +8,8 @@ class RecordAction(Command[None]):
 
     def decide(self, state: State) -> Decision[None]:
         yield self.acted
+
+
+class MarkRebuilt(Command[None]):
+    def decide(self, state: State) -> Decision[None]:
+        yield StateRebuilt()

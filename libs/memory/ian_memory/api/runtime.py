@@ -10,6 +10,7 @@ from ian_accounts.authentication import Authenticator
 from ian_accounts.rate_limits import RateLimiter, RateSettings
 from ian_accounts.throttle import Throttle
 from ian_common.bus.sender import Sender, open_sender
+from ian_common.log.reader import FORGET_SECONDS
 from ian_common.platform import Platform
 from ian_common.tasks import repeating
 from ian_memory.chains.deletion import discard_abandoned
@@ -51,4 +52,6 @@ async def open_runtime(platform: Platform) -> AsyncIterator[Runtime]:
         cleanup.push_async_callback(runtime.views.close)
         sweep = partial(discard_abandoned, platform.pool)
         await cleanup.enter_async_context(repeating(sweep, _SWEEP_SECONDS))
+        forget = partial(runtime.views.forget_deleted, platform.pool)
+        await cleanup.enter_async_context(repeating(forget, FORGET_SECONDS))
         yield runtime

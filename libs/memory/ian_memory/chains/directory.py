@@ -12,12 +12,13 @@ import asyncpg
 from ian_accounts.access import Caller, Grant
 from ian_accounts.api_keys import ApiKeys, keys_of_outsiders
 from ian_common import clock
-from ian_common.errors import Conflict, NotFound
+from ian_common.errors import Conflict, Damaged, NotFound
 from ian_common.ids import new_uuid
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.log.rows import open_record
 from ian_common.platform import Platform
 from ian_common.sealing import Key
+from ian_memory.admin import outbox
 from ian_memory.chains.deletion import discard_hidden
 from ian_memory.chains.names import place_for, split
 from ian_memory.chains.rules import ChainSettings, chain_exists
@@ -150,17 +151,17 @@ class Directory:
         (chain,) = await self._select("uuid = $1", uuid)
         try:
             yield chain
-            await self._place(chain.id, *address)
+            await self._place(caller, chain.id, *address)
         except BaseException:
             await discard_hidden(self._pool, chain.id)
             raise
         self._cache.forget()
 
-    async def move(self, chain: Chain, to: Grant) -> Chain:
+    async def move(self, caller: Caller, chain: Chain, to: Grant) -> Chain:
         """Its own key stays live only if the key's holder is a member there too."""
         name_tag = self._name_tag(chain.name)
         await self._require_room(to, name_tag)
-        await self._place(chain.id, to.workspace_id, name_tag)
+        await self._place(caller, chain.id, to.workspace_id, name_tag)
         await self._cache.announce_change(self._pool)
         return replace(chain, workspace_id=to.workspace_id)
 
@@ -224,10 +225,12 @@ class Directory:
         )
         return uuid
 
-    async def _place(self, chain_id: int, workspace_id: int, name_tag: bytes) -> None:
+    async def _place(
+        self, caller: Caller, chain_id: int, workspace_id: int, name_tag: bytes
+    ) -> None:
         """Give a chain its name in a workspace, in place of any unused reservation."""
         try:
-            async with self._pool.acquire() as db, db.transaction():
+            async with outbox.acting(self._pool, caller.actor) as db:
                 await db.execute(
                     "DELETE FROM chains WHERE workspace_id = $1 AND name_tag = $2 AND size = 0",
                     workspace_id,
@@ -267,21 +270,24 @@ class Directory:
 
     def _open(self, row: asyncpg.Record) -> Chain:
         key = self._keyring.unwrap(row["wrapped_key"], row["uuid"])
-        settings = ChainSettings()
-        if row["sealed_settings"]:
-            _, settings = open_record(
-                key, ChainSettings, row["settings_tag"], row["sealed_settings"]
-            )
         return Chain(
             id=row["id"],
             uuid=row["uuid"],
             workspace_id=row["workspace_id"],
             name=key.open(row["sealed_name"], _SEALED_NAME).decode(),
             created_at=clock.from_datetime(row["created_at"]),
-            settings=settings,
+            settings=_settings(key, row["settings_tag"], row["sealed_settings"]),
             exists=row["size"] > 0,
             log=ChainLog(self._pool, row["id"], key, row["uuid"]),
         )
+
+
+def _settings(key: Key, tag: bytes, sealed: bytes | None) -> ChainSettings:
+    try:
+        return open_record(key, ChainSettings, tag, sealed)[1] if sealed else ChainSettings()
+    except Damaged:
+        # The chain must still be found, for verify to say what is wrong with it.
+        return ChainSettings(access_mode="read")
 
 
 def qualified_name(caller: Caller, chain: Chain) -> str:

@@ -1,16 +1,14 @@
 import asyncio
-from dataclasses import replace
 from typing import Literal
 
 from ian_accounts.access import READ
 from ian_common.checkpoints.epochs import Epoch
-from ian_common.errors import Damaged
 from ian_common.log.reader import ChainLog
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Instant, Output
 from ian_memory.api.operation import operation
 from ian_memory.api.runtime import Runtime
-from ian_memory.integrity.verifier import Break, Verifier
+from ian_memory.integrity.verifier import examine
 
 
 class Restore(Output):
@@ -56,14 +54,8 @@ async def verify(call: Call, request: InChain) -> Verified | Broken:
 
 
 async def verify_log(runtime: Runtime, log: ChainLog, chain_key: str) -> Verified | Broken:
-    verifier = Verifier(log.key, await runtime.platform.notary.witnessed(log.uuid))
-    # One snapshot, so that writes and erasures made meanwhile raise no false alarm.
-    async with (
-        runtime.part(_turns),
-        runtime.platform.pool.acquire() as db,
-        db.transaction(isolation="repeatable_read", readonly=True),
-    ):
-        broken = await _walk(replace(log, db=db), verifier)
+    async with runtime.part(_turns):
+        verifier, broken = await examine(runtime.platform, log)
     if broken:
         return Broken(chain_key=chain_key, broken_at=BrokenAt(**broken._asdict()))
     return Verified(
@@ -89,22 +81,3 @@ def _restore(epoch: Epoch) -> Restore | None:
 def _turns(_: Runtime) -> asyncio.Semaphore:
     """A verification holds a connection throughout, and must leave the rest to other requests."""
     return asyncio.Semaphore(2)
-
-
-async def _walk(log: ChainLog, verifier: Verifier) -> Break | None:
-    rows = await log.rows_from(-(2**63))
-    while rows:
-        # Postgres reads the next page while this one is checked.
-        upcoming = asyncio.create_task(log.rows_from(min(rows[-1].position + 1, 2**62)))
-        try:
-            await asyncio.sleep(0)
-            broken = next(filter(None, map(verifier.check, rows)), None)
-        finally:
-            rows = await upcoming
-        if broken:
-            return broken
-    try:
-        records = await log.every_record()
-    except Damaged:
-        records = None
-    return verifier.finish((await log.head()).size, records)

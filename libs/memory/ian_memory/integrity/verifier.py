@@ -1,6 +1,8 @@
 """Walks a log's rows in order, and stops at the first that is not as it was written."""
 
-from collections.abc import Mapping
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from ian_common.checkpoints.epochs import Epoch
@@ -8,12 +10,16 @@ from ian_common.checkpoints.notary import TreeHead
 from ian_common.errors import Damaged
 from ian_common.log import events
 from ian_common.log.events import Erasure
+from ian_common.log.reader import ChainLog
 from ian_common.log.rows import EventRow
 from ian_common.log.state import Record, Slot, State, evolve
+from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.thoughts.events import ThoughtAppended
 from ianagents import proofs
 
+STATE_MISMATCH = "state_mismatch"
+"""The one issue that leaves the log itself sound, and so can be repaired from it."""
 _APPENDED = events.kind_of(ThoughtAppended)
 
 
@@ -41,7 +47,52 @@ class Verifier:
         self._without_payload: set[int] = set()
         self._named_by_erasures: set[int] = set()
 
-    def check(self, row: EventRow) -> Break | None:
+    async def walk(self, log: ChainLog) -> Break | None:
+        """Check the rows that it has not seen yet."""
+        rows = await log.rows_from(self.size or -(2**63))
+        while rows:
+            # Postgres reads the next page while this one is checked.
+            upcoming = asyncio.create_task(log.rows_from(min(rows[-1].position + 1, 2**62)))
+            try:
+                await asyncio.sleep(0)
+                broken = next(filter(None, map(self._check, rows)), None)
+            finally:
+                rows = await upcoming
+            if broken:
+                return broken
+        size = (await log.head()).size
+        if size != self.size:
+            issue = "event_missing" if size > self.size else "event_added"
+            return Break(min(size, self.size), issue)
+        return None
+
+    async def compare(self, log: ChainLog) -> Break | None:
+        """Hold a whole walk against the checkpoint, and against the state that is stored."""
+        if unexplained := self._without_payload ^ self._named_by_erasures:
+            position = min(unexplained)
+            is_missing = position in self._without_payload
+            return Break(position, "payload_missing" if is_missing else "erasure_undone")
+        if broken := self._against_checkpoint():
+            return broken
+        with suppress(Damaged):
+            stored = (await log.head()).erasures, await log.every_record()
+            if stored == (self.erasures, self.records):
+                return None
+        return Break(self.size, STATE_MISMATCH)
+
+    @property
+    def erasures(self) -> int:
+        return len(self._named_by_erasures)
+
+    @property
+    def records(self) -> dict[Slot, Record]:
+        return {slot: each for slot, each in self._state.loaded_records.items() if each}
+
+    @property
+    def epoch(self) -> Epoch:
+        return self._state.record(Epoch)
+
+    def _check(self, row: EventRow) -> Break | None:
         if row.position != self.size:
             return Break(self.size, "event_missing")
         if row.prev_leaf != self._leaf:
@@ -66,25 +117,6 @@ class Verifier:
         if self._signed and self.size <= self._signed.size:
             self._frontier.append(row.leaf)
         return None
-
-    def finish(self, size: int, records: Mapping[Slot, Record] | None) -> Break | None:
-        """Compare the walk with the chain's stored size and records. None is unreadable records."""
-        if size != self.size:
-            return Break(
-                min(size, self.size), "event_missing" if size > self.size else "event_added"
-            )
-        if unexplained := self._without_payload ^ self._named_by_erasures:
-            position = min(unexplained)
-            is_missing = position in self._without_payload
-            return Break(position, "payload_missing" if is_missing else "erasure_undone")
-        replayed = {slot: each for slot, each in self._state.loaded_records.items() if each}
-        if replayed != records:
-            return Break(size, "state_mismatch")
-        return self._against_checkpoint()
-
-    @property
-    def epoch(self) -> Epoch:
-        return self._state.record(Epoch)
 
     def _against_checkpoint(self) -> Break | None:
         signed = self._signed
@@ -118,3 +150,17 @@ class Verifier:
     ) -> Break:
         thought_id = self.thoughts + 1 if row.kind == _APPENDED else None
         return Break(row.position, issue, thought_id, row.subject, expected, actual)
+
+
+async def examine(platform: Platform, log: ChainLog) -> tuple[Verifier, Break | None]:
+    try:
+        verifier = Verifier(log.key, await platform.notary.witnessed(log.uuid))
+    except Damaged:
+        return Verifier(log.key), Break(0, "checkpoint_altered")
+    # One snapshot, so that writes and erasures made meanwhile raise no false alarm.
+    async with (
+        platform.pool.acquire() as db,
+        db.transaction(isolation="repeatable_read", readonly=True),
+    ):
+        log = replace(log, db=db)
+        return verifier, await verifier.walk(log) or await verifier.compare(log)

@@ -5,8 +5,9 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from ian_common.database import Database
 from ian_common.log.events import Erasure, Event
-from ian_common.log.reader import ChainLog, Head
+from ian_common.log.reader import ChainLog, Head, deleted_among
 from ian_common.tasks import log_failure
 from ian_memory.views import snapshots
 from ian_memory.views.view import View
@@ -68,6 +69,11 @@ class ViewCache:
         for entry in self._chains.pop(chain_id, {}).values():
             self.nbytes, entry.nbytes = self.nbytes - entry.nbytes, 0
 
+    async def forget_deleted(self, db: Database) -> None:
+        """Another gateway may have deleted them."""
+        for chain_id in await deleted_among(db, self._chains):
+            self.drop(chain_id)
+
     async def close(self) -> None:
         for entries in self._chains.values():
             for entry in entries.values():
@@ -101,8 +107,10 @@ class ViewCache:
 async def _brought_up_to(head: Head, entry: _Entry, view_type: type[View]) -> View:
     # Held aside meanwhile, so that a view which fails halfway is not used again.
     view, entry.view = entry.view, None
-    if view is not None and entry.head.erasures < head.erasures:
-        view = view if view.erase(await _erased_since(entry, head)) else None
+    if view is not None and entry.head.size < head.size and entry.head.erasures != head.erasures:
+        # The count falls only when an altered one is repaired.
+        has_grown = entry.head.erasures < head.erasures
+        view = view if has_grown and view.erase(await _erased_since(entry, head)) else None
     if view is None:
         loaded = None
         if view_type.is_snapshotted and head.size >= _SNAPSHOT_FROM:

@@ -153,5 +153,6 @@ class AssignChain(InWorkspace, InChain):
 async def assign_chain(call: Call, request: AssignChain) -> ChainDetail:
     """Move a chain to this workspace. It takes an admin of both."""
     chain = await call.chain(request.chain_key)
-    moved = await call.runtime.directory.move(chain, call.workspace(request.workspace_key))
+    to = call.workspace(request.workspace_key)
+    moved = await call.runtime.directory.move(call.caller, chain, to)
     return await describe(call, moved)

@@ -178,7 +178,7 @@ def test_a_pin_follows_an_honest_chain_and_no_other(client, api, relay):
     other = api.send("GET", "/v1/integrity/proof", uuid=second["uuid"]).content
     path = f"/v1/integrity/proof?uuid={first['uuid']}&chain_key={CHAIN}"
     relay.pages[path] = "application/json", other
-    with pytest.raises(ProofError, match="another thought"):
+    with pytest.raises(ProofError, match="not of this thought"):
         client.verify_thought(pin, first["uuid"])
 
     relay.pages[f"/v1/integrity/checkpoint?chain_key={CHAIN}"] = "text/plain", pin.note.encode()

@@ -50,8 +50,8 @@ class History:
 
         proof = yield from _trusted(steps.proof(uuid, chain_key=pin.chain_key))
         proven = verify_event(proof, pin.vkey)
-        if proven.event.skeleton.get("subject") != uuid.lower():
-            raise ProofError("The proof is of another thought.")
+        if not proven.event.is_thought or proven.event.skeleton.get("subject") != uuid.lower():
+            raise ProofError("The proof is not of this thought.")
         yield from _require_extension(pin, proven.checkpoint)
         return proven
 

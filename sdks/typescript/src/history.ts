@@ -3,7 +3,7 @@
 import { ApiError } from './errors.ts';
 import type { operations } from './generated/operations.ts';
 import { type Checkpoint, openCheckpoint } from './proofs/checkpoints.ts';
-import { type ProvenEvent, verifyEvent } from './proofs/events.ts';
+import { type ProvenEvent, isThought, verifyEvent } from './proofs/events.ts';
 import { ProofError, decoded } from './proofs/hashes.ts';
 import { verifyConsistency } from './proofs/merkle.ts';
 
@@ -37,8 +37,8 @@ export const history = {
   async verifyThought(this: Client, pin: Pin, uuid: string): Promise<ProvenEvent> {
     const proof = await this.proof({ uuid, chainKey: pin.chainKey }).catch(asProofError);
     const proven = await verifyEvent(proof, pin.vkey);
-    if (proven.event.skeleton.subject !== uuid.toLowerCase()) {
-      throw new ProofError('The proof is of another thought.');
+    if (!isThought(proven.event) || proven.event.skeleton.subject !== uuid.toLowerCase()) {
+      throw new ProofError('The proof is not of this thought.');
     }
     await requireExtension(this, pin, proven.checkpoint);
     return proven;

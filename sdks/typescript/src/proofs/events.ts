@@ -3,7 +3,7 @@
 import { type Bytes, equal, utf8 } from '../bytes.ts';
 import type { Inclusion } from '../generated/types.ts';
 import { type Checkpoint, openCheckpoint } from './checkpoints.ts';
-import { ProofError, decoded, leafHash, sha256 } from './hashes.ts';
+import { ProofError, chainHash, contentHash, decoded, leafHash, sha256 } from './hashes.ts';
 import { verifyInclusion } from './merkle.ts';
 
 const SALT_BYTES = 16;
@@ -38,7 +38,25 @@ export async function verifyEvent(proof: Inclusion, vkey: string): Promise<Prove
     payload: payload ? JSON.parse(payload) : null,
     isWithheld: payload === null,
   };
+  if (isThought(event)) await requireOwnHashes(event);
+  if (event.skeleton.position !== proof.index) {
+    throw new ProofError('The event claims a position other than its own.');
+  }
   return { checkpoint, event };
+}
+
+export const isThought = (event: OpenedEvent) => event.skeleton.kind === 'thought.appended';
+
+/** A signer can commit to anything, such as one text beside the hash of another. */
+async function requireOwnHashes({ skeleton, payload, isWithheld }: OpenedEvent) {
+  const { content_hash: digest, prev_hash: previous } = skeleton as Record<string, string>;
+  const content = payload?.content;
+  if (!isWithheld && (typeof content !== 'string' || (await contentHash(content)) !== digest)) {
+    throw new ProofError("The thought's text is not the one that its content_hash names.");
+  }
+  if (!digest || (await chainHash(previous, digest)) !== skeleton.chain_hash) {
+    throw new ProofError("The thought's chain_hash does not follow from its other hashes.");
+  }
 }
 
 async function requireCommitment(committed: Bytes, encodedSalt: string, text: string) {

@@ -14,6 +14,10 @@ export async function sha256(...parts: ArrayLike<number>[]): Promise<Bytes> {
 
 export const contentHash = async (content: string) => toHex(await sha256(utf8(content)));
 
+/** Links a thought to the one before it. The first thought has no `previous`. */
+export const chainHash = (previous: string | undefined, digest: string) =>
+  contentHash((previous ?? '') + digest);
+
 /** The RFC 6962 hash of a Merkle leaf. */
 export const leafHash = (leaf: Bytes) => sha256([0], leaf);
 

@@ -45,6 +45,29 @@ def test_notes_keep_their_headings_introductions_and_dates():
     assert read("CLAUDE.md")[0][0]["tags"] == ["rules", "shop"]
 
 
+def test_notes_lose_neither_a_rule_written_as_a_heading_nor_the_address_of_a_link():
+    notes = "# Shop\n## Never push to main\n## Empty\n## Docs\nSee [it].\n\n[it]: https://x.example"
+    assert fields(read("x.md", notes), "content") == [
+        ("Shop: Never push to main",),
+        ("Shop > Docs: See [it].",),
+        ("Shop > Docs: [it]: https://x.example",),
+    ]
+
+
+@pytest.mark.parametrize("name", ["x.json", "x.jsonl"])
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"entities": ["Ana", {"name": "Bo"}], "Text": "Kept"},
+        {"text": "Kept", "relations": [], "results": []},
+        [{"text": "Kept", "results": ["passed"]}],
+        {"message": "OK", "results": [{"memory": "Kept", "entities": ["Ana"]}], "relations": None},
+    ],
+)
+def test_a_record_that_has_a_list_is_not_taken_for_a_list_of_records(name, document):
+    assert fields(read(name, json.dumps(document)), "content") == [("Kept",)]
+
+
 def test_a_table_gives_its_fields():
     assert read("notes.csv")[0][0] == {
         "content": "We use Postgres 18, in Frankfurt.",
@@ -159,6 +182,8 @@ def test_half_an_emoji_does_not_end_a_long_document():
         "March 21st, 2026 at 2:30pm",
         "21-Mar-26 14:30",
         "2026-03-21 14:30:00 UTC",
+        "202603211430",
+        "20260321143000",
         "1774103400",
         "1774103400000",
     ],

@@ -44,11 +44,12 @@ class _Ambiguous(Exception):
 
 
 def _moment(text: str, order: DateOrder | None) -> datetime | None:
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{12,13}", text):
+    # Unix time up to 2033. Digits that start with 20, as in 202603211430, are a date run together.
+    if re.fullmatch(r"1?\d{9}(\.\d+)?|1\d{12}", text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
     with suppress(ValueError):
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(re.sub(r"^(\d{8})(?=\d)", r"\1T", text))
     time = _TIME.search(text)
     day = _day(_TIME.sub(" ", text, count=1), order)
     if day is None or time is None:

@@ -8,10 +8,11 @@ from typing import Any, TextIO
 import ijson  # type: ignore[import-untyped]
 
 from ian_cli.importing.chats import read_chatgpt, read_claude
-from ian_cli.importing.records import Items, Record, Unreadable
+from ian_cli.importing.records import Items, Mapper, Record, Unreadable
 from ian_cli.terminal import Problem
 
-_LISTS = ("thoughts", "results", "memories", "entities", "relations", "conversations")
+_LISTS = ("thoughts", "results", "memories", "conversations")
+_GRAPH_LISTS = ("entities", "relations")
 _ITEMS = {f"{name}.item" for name in _LISTS}
 # An escaped backslash or a whole pair, which stay; or, in the group, half a pair.
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]..\\u[dD][c-fC-F]..|(u[dD][89a-fA-F]..))")
@@ -27,7 +28,7 @@ def is_lines(start: str, named_so: bool) -> bool:
     return first.startswith("{") and first.rstrip().endswith("}") and rest.lstrip()[:1] == "{"
 
 
-def read_lines(text: TextIO) -> Items:
+def read_lines(text: TextIO, mapper: Mapper) -> Items:
     for number, line in enumerate(text, 1):
         if line.strip():
             try:
@@ -37,10 +38,10 @@ def read_lines(text: TextIO) -> Items:
                     f"line {number}", f"not JSON: {getattr(error, 'msg', error)}. {_HINT}"
                 )
             else:
-                yield from _items(f"line {number}", value)
+                yield from _items(f"line {number}", value, mapper)
 
 
-def read_document(text: TextIO, start: str) -> Items:
+def read_document(text: TextIO, start: str, mapper: Mapper) -> Items:
     options = {"use_float": True, "multiple_values": True}
     if start.lstrip().startswith("["):
         values = ijson.items(_Utf8(text), "item", **options)
@@ -49,7 +50,7 @@ def read_document(text: TextIO, start: str) -> Items:
     number = 0
     try:
         for number, value in enumerate(values, 1):
-            yield from _items(f"record {number}", value)
+            yield from _items(f"record {number}", value, mapper)
     except ijson.JSONError as error:
         said = error.args[0]  # As bytes, when its excerpt of the file cuts through a character.
         text_said = said.decode(errors="replace") if isinstance(said, bytes) else str(said)
@@ -60,20 +61,21 @@ def read_document(text: TextIO, start: str) -> Items:
 
 def _listed(events: Iterator[tuple[str, str, Any]]) -> Iterator[Any]:
     """The items of an object's lists, such as `results`. An object without any is one record."""
-    whole, item = ijson.ObjectBuilder(), ijson.ObjectBuilder()
+    whole, item, had_items = ijson.ObjectBuilder(), ijson.ObjectBuilder(), False
     for prefix, event, value in events:
         is_within = ".".join(prefix.split(".", 2)[:2]) in _ITEMS
         (item if is_within else whole).event(event, value)
         if event not in ("start_map", "start_array", "map_key"):
             if prefix in _ITEMS:
                 yield item.value
-                item = ijson.ObjectBuilder()
+                item, had_items = ijson.ObjectBuilder(), True
             elif not prefix:
-                yield whole.value
-                whole = ijson.ObjectBuilder()
+                rest = whole.value
+                yield {name: rest.get(name) or [] for name in _GRAPH_LISTS} if had_items else rest
+                whole, had_items = ijson.ObjectBuilder(), False
 
 
-def _items(place: str, value: Any) -> Items:
+def _items(place: str, value: Any, mapper: Mapper) -> Items:
     match value:
         case {"mapping": dict()}:
             yield from read_chatgpt(place, value)
@@ -92,15 +94,23 @@ def _items(place: str, value: Any) -> Items:
             "target": str(target),
         }:
             yield _fact(place, f"{source} {relation.replace('_', ' ')} {target}", source, target)
-        case dict() if lists := [value[n] for n in _LISTS if isinstance(value.get(n), list)]:
+        case dict() if lists := _lists_of_records(value, mapper):
             for number, each in enumerate((each for listed in lists for each in listed), 1):
-                yield from _items(f"{place}, record {number}", each)
+                yield from _items(f"{place}, record {number}", each, mapper)
         case dict():
             yield Record(place, value)
         case str():
             yield Record(place, {"content": value})
         case _:
             yield Unreadable(place, "it is neither an object nor text")
+
+
+def _lists_of_records(value: dict[str, Any], mapper: Mapper) -> list[list[Any]]:
+    """Beside a content, a list such as `entities` is only one more field of that record."""
+    lists = {n: value[n] for n in _LISTS + _GRAPH_LISTS if isinstance(value.get(n), list)}
+    holds_objects = any(isinstance(each, dict) for n in _LISTS for each in lists.get(n, ()))
+    is_record = lists and not holds_objects and mapper.has_content(value)
+    return [] if is_record else list(lists.values())
 
 
 def _fact(place: str, content: str, *entities: str) -> Record:

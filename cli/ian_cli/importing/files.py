@@ -57,8 +57,8 @@ def _read_text(text: io.TextIOWrapper, name: str, form: str, mapper: Mapper) -> 
         return read_table(text, mapper)
     if form in ("json", "jsonl"):
         if documents.is_lines(start, named_so=form == "jsonl"):
-            return documents.read_lines(text)
-        return documents.read_document(text, start)
+            return documents.read_lines(text, mapper)
+        return documents.read_document(text, start, mapper)
     if exports.is_export(start):
         return exports.read_export(text)
     notes = text.read(_MAX_NOTES)

@@ -1,7 +1,7 @@
 """Markdown that people write, such as CLAUDE.md: a thought for each list item and paragraph."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from textwrap import dedent
 from typing import Any, NamedTuple
 
@@ -38,10 +38,13 @@ def read_notes(text: str, file_name: str) -> Items:
     for unwanted in (_FRONT_MATTER, BLOCK):
         text = unwanted.sub(lambda found: "\n" * found[0].count("\n"), text)
     headings: list[_Block] = []
-    for block in _with_introductions(list(_blocks(text))):
+    for block, following in _paired(_with_introductions(_blocks(text))):
         if block.kind == "heading_open":
-            headings = [*(each for each in headings if each.level < block.level), block]
-            continue
+            headings = [each for each in headings if each.level < block.level]
+            # With nothing under it, a heading of several words is a note itself.
+            if (following and not 0 < following.level <= block.level) or " " not in block.text:
+                headings.append(block)
+                continue
         titles = [each.text for each in headings]
         fields = context_entry(block.text, titles[-1] if titles else "")
         yield Record(f"line {block.line + 1}", fields or _note(block, titles, shared))
@@ -57,7 +60,9 @@ def _note(block: _Block, titles: list[str], shared: dict[str, Any]) -> dict[str,
 
 
 def _blocks(text: str) -> Iterator[_Block]:
-    lines, tokens = text.split("\n"), MarkdownIt().enable("table").disable("inline").parse(text)
+    # As references, the lines that give links their addresses would be in no block.
+    parser = MarkdownIt().enable("table").disable(["inline", "reference"])
+    lines, tokens = text.split("\n"), parser.parse(text)
     for index, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
         if not (token.map and (is_item or token.level == 0)) or token.type.endswith("list_open"):
@@ -75,10 +80,15 @@ def _blocks(text: str) -> Iterator[_Block]:
             yield _Block(token.type, start, source)
 
 
-def _with_introductions(blocks: list[_Block]) -> Iterator[_Block]:
+def _paired(blocks: Iterable[_Block]) -> Iterator[tuple[_Block, _Block | None]]:
+    listed = list(blocks)
+    return zip(listed, [*listed[1:], None], strict=False)
+
+
+def _with_introductions(blocks: Iterable[_Block]) -> Iterator[_Block]:
     """A paragraph that ends in a colon is said again before each item of its list."""
     introduction = ""
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+    for block, following in _paired(blocks):
         next_kind = following.kind if following else ""
         is_lead = block.kind == "paragraph_open" and block.text.rstrip("*_").endswith(":")
         if is_lead and next_kind in ("list_item_open", "table_open", *_CODE):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -68,6 +68,9 @@ class Mapper:
     def names_of(self, target: str) -> list[str]:
         given = self.columns.get(target)
         return [normal(given)] if given else ALIASES[target].split()
+
+    def has_content(self, names: Iterable[str]) -> bool:
+        return not set(self.names_of("content")).isdisjoint(map(normal, names))
 
     def thought(self, record: Record) -> dict[str, Any] | None:
         """None for one that is no longer live. Raises `ValueError`, naming the field."""

@@ -68,7 +68,7 @@ def _header_among(lines: list[str], mapper: Mapper) -> _Header:
         for delimiter in _DELIMITERS:
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             names = [normal(cell) for cell in cells if cell.strip()]
-            has_content = not set(names).isdisjoint(mapper.names_of("content"))
+            has_content = mapper.has_content(names)
             is_like_a_row = widest[delimiter] >= max(len(names), 2) or any(map(_VALUE.match, names))
             is_sure = len(known.intersection(names)) > 1
             if is_sure or (has_content and not is_like_a_row):

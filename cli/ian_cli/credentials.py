@@ -39,7 +39,7 @@ def file() -> Path:
     return platformdirs.user_config_path("ianagents") / "client" / "credentials.json"
 
 
-def find(chain: str | None = None, url: str | None = None) -> Credentials:
+def find(chain: str | None, url: str | None = None) -> Credentials:
     """A saved key goes only to the server that it was saved for."""
     from ianagents.client import DEFAULT_URL
 
@@ -52,9 +52,15 @@ def find(chain: str | None = None, url: str | None = None) -> Credentials:
     return best._replace(api_key=os.environ.get("IANAGENTS_API_KEY", "").strip() or best.api_key)
 
 
-def client_for(chain: str | None = None) -> "IanClient":
+def client_for(chain: str | None) -> "IanClient":
     """For a person who is waiting, and would rather hear soon that the server is down."""
     return find(chain).client(retries=1)
+
+
+def server_of(chain: str) -> str | None:
+    """None if nothing on this machine has been connected to the chain."""
+    saved = _saved().get(chain)
+    return saved.url if saved else None
 
 
 def save(chain: str, credentials: Credentials) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 import typer
 
-from ian_cli import credentials
+from ian_cli import credentials, repository
 from ian_cli.terminal import Problem, reporting
 from ianagents import ApiError
 
@@ -25,7 +25,7 @@ _IMPORTANCE = {"Constraint": 0.9, "Decision": 0.8, "LessonLearned": 0.7, "Mistak
 def demo(chain: Annotated[str, typer.Argument(help="A name that no chain has.")] = "demo") -> None:
     """Fill a new chain with an invented project, to explore in the dashboard."""
     with reporting():
-        found = credentials.find()
+        found = credentials.find(repository.bound_chain())
         with found.client(retries=1) as client:
             name = fill(client, chain)
     print(f"Made the chain {name}. Explore it at {found.url}/#/chains/{quote(name, safe='')}")

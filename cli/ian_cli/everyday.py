@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ian_cli.credentials import client_for
-from ian_cli.repository import Chain, require_chain
+from ian_cli.repository import Chain, bound_chain, require_chain
 from ian_cli.terminal import inert, one_line, print_json, reporting, warn
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ def log(
 @app.command()
 def chains(as_json: AsJson = False) -> None:
     """List the chains that the key can reach."""
-    with reporting(), client_for() as client:
+    with reporting(), client_for(bound_chain()) as client:
         pages = client.pages(client.list_chains, limit=_PAGE)
         found = [each for page in pages for each in page["chains"]]
     if as_json:

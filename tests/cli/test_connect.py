@@ -56,6 +56,23 @@ def test_a_saved_key_goes_only_to_its_own_server_and_chain(shell, monkeypatch, c
     assert credentials.find("project") == (closed_url, "")
 
 
+def test_folders_of_one_name_share_nothing_by_chance(shell, monkeypatch, closed_url):
+    shell.connect("cursor")
+    (namesake := shell.home / "project").mkdir()
+    monkeypatch.chdir(namesake)
+    assert "--chain project to share" in shell.connect("cursor", status=1).stderr
+    elsewhere = shell.connect("cursor", "--chain=project", "--url", closed_url, status=1)
+    assert "would be moved" in elsewhere.stderr and not files_under(namesake)
+    shell.connect("cursor", "--chain=project")
+
+
+def test_chains_asks_with_the_key_of_this_repository(shell, monkeypatch):
+    shell.connect("cursor")
+    credentials.save("later", credentials.Credentials(shell.api.url, "iak_of_another_repository"))
+    monkeypatch.delenv("IANAGENTS_API_KEY")
+    assert "/project" in shell.run("chains").stdout
+
+
 def test_a_dry_run_or_a_wrong_key_changes_nothing(shell, monkeypatch):
     assert "+chain = " in shell.connect("claude-code", "--dry-run").stdout
     monkeypatch.setenv("IANAGENTS_API_KEY", "iak_wrong")

@@ -77,8 +77,9 @@ def test_the_audit_trail_is_masked_verifies_and_counts_what_an_outage_lost(
     assert (end["details"]["action_count"], end["details"]["actions_count"]) == (2, 3)
     session = {"chain_key": "project-audit", "session_id": start["session_id"]}
     assert shell.api.get("/v1/audit/session/verify", **session)["problems"] == []
-    use("Read", file_path="/app/resumed")
-    assert shell.api.everything("project-audit")[-1]["session_id"] != start["session_id"]
+    use("mcp__db__query", command="SELECT 'hunter2'")
+    resumed = shell.api.everything("project-audit")[-1]
+    assert resumed["session_id"] != start["session_id"] and "hunter2" not in json.dumps(resumed)
 
 
 @pytest.mark.parametrize(
@@ -94,6 +95,9 @@ def test_the_audit_trail_is_masked_verifies_and_counts_what_an_outage_lost(
         "psql postgres://ana:{}@db/shop",
         "https://x/?a=1&access_token={}&b=2",
         "login --password {}",
+        "login --password \\\n    {}",
+        "cat > app.ini <<END\nuser      = ana\npassword  =  {}",
+        "ruby -e \"connect('api_key' => '{}')\"",
         "aws configure set aws_secret_access_key {}",
         "mysql -u root -p{} shop",
         "echo iak_{}",

@@ -22,8 +22,7 @@ _AT_ONCE = 8
 def relay(credentials: Credentials, query: dict[str, str]) -> None:
     """Until standard input ends. A server that is down fails each request, and not the bridge."""
     with credentials.client() as client, ThreadPoolExecutor(_AT_ONCE) as pool:
-        # The client's own connection has the right timeouts, and keeps loopback from proxies.
-        bridge = _Bridge(client._http, f"{client.url}/mcp", credentials.api_key, query)
+        bridge = _Bridge(client.http, f"{client.url}/mcp", credentials.api_key, query)
         for line in sys.stdin.buffer:
             if line.strip():
                 pool.submit(bridge.pass_on, line)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ian_cli import credentials
+from ian_cli import credentials, repository
 from ian_cli.agents.edits import Edit
 from ian_cli.agents.hosts import Host, Setup, binding
 from ian_cli.agents.trail import audit_chain
@@ -14,7 +14,14 @@ from ianagents import ApiError, IanClient
 
 
 def chain_named_after(folder: str) -> str:
-    return re.sub(r"[^\w.@+-]+", "-", folder).strip(".-") or "memory"
+    """Unrelated repositories often have one name, such as `api`, and must not share by chance."""
+    chain = re.sub(r"[^\w.@+-]+", "-", folder).strip(".-") or "memory"
+    if credentials.server_of(chain):
+        raise Problem(
+            f"A folder has already been connected to the chain {chain}. "
+            f"Use --chain {chain} to share its memory, or --chain with another name."
+        )
+    return chain
 
 
 def connect(host: Host, setup: Setup, url: str | None, dry_run: bool) -> None:
@@ -24,13 +31,19 @@ def connect(host: Host, setup: Setup, url: str | None, dry_run: bool) -> None:
         print("This was a dry run. Nothing was changed.")
         return
     found = _working_credentials(setup.chain, url)
+    earlier = credentials.server_of(setup.chain)
+    if earlier not in (None, found.url) and repository.bound_chain() != setup.chain:
+        raise Problem(
+            f"Another folder uses the chain {setup.chain} at {earlier}, "
+            f"and would be moved to {found.url} too. Use --chain with another name."
+        )
     with found.client(retries=1) as client:
         count = _ensure_chain(client, setup.chain)
         if setup.audit:
             _ensure_chain(client, audit_chain(setup.chain))
-    credentials.save(setup.chain, found)
     for edit in edits:
         edit.write()
+    credentials.save(setup.chain, found)
     _show(edits)
     print(inert(f"{setup.agent} is connected to the chain {setup.chain} ({count:,} thoughts)."))
     print(f"The key is in {credentials.file()}, which only you can read.\n{host.next_step}")

@@ -5,6 +5,7 @@ import re
 MASK = "[masked]"
 
 _VALUE = r"""(?:\\?"[^"]*"?|'[^']*'?|[^\s"'&;|]+)"""
+_GAP = r"(?:[ \t]|\\\n)"
 _NAME = (
     r"(?:secret|token|passw(?:or)?d|passphrase|pwd|pass\b|key|credential|signature|sig\b|auth\b)"
 )
@@ -17,8 +18,8 @@ _SECRETS = [
         r"(?i)(\bbearer )[\w.~+/=-]{8,}",
         r"(://[^\s:/@]{0,128}:)[^\s/]{1,256}(?=@)",
         r"(://)[\w-]{20,256}(?=@)",
-        rf"""(?i)({_NAME}[\w-]{{0,32}}\\?["']? ?[=:] ?){_VALUE}""",
-        rf"(?i)((?:--[\w-]{{0,32}}{_NAME}|\bpassword|_(?:key|token|secret)) ){_VALUE}",
+        rf"""(?i)({_NAME}[\w-]{{0,32}}\\?["']?{_GAP}{{0,32}}(?:=>|:=|[=:]){_GAP}*){_VALUE}""",
+        rf"(?i)((?:--[\w-]{{0,32}}{_NAME}|\bpassword|_(?:key|token|secret)){_GAP}+){_VALUE}",
         rf"""((?<!\S)(?:-u ?|--user[ =])["']?[^\s:]{{0,128}}:){_VALUE}""",
         rf"(\b(?:mysql\w{{0,8}}|mariadb|sshpass|docker login)\b[^\n|;&]{{0,256}}? -p ?){_VALUE}",
         rf"(\bredis-cli\b[^\n|;&]{{0,256}}? -a ){_VALUE}",

@@ -27,7 +27,9 @@ def audit_chain(chain: str) -> str:
 
 
 def log_action(client: IanClient, chain: str, agent: str, event: Any, state: SessionState) -> None:
-    chain, tool, given = audit_chain(chain), event["tool_name"], event.get("tool_input") or {}
+    chain, tool = audit_chain(chain), event["tool_name"]
+    is_mcp = tool.startswith("mcp__")
+    given = {} if is_mcp else event.get("tool_input") or {}
     if state.trail is None:
         task = f"Claude Code session {event['session_id']}"
         state.trail = client.start_audit_session(chain, task, agent, source="hook")["session_id"]
@@ -36,7 +38,7 @@ def log_action(client: IanClient, chain: str, agent: str, event: Any, state: Ses
         client.log_audit_action(
             chain,
             state.trail,
-            _ACTIONS.get(tool, "api_call" if tool.startswith("mcp__") else "other"),
+            _ACTIONS.get(tool, "api_call" if is_mcp else "other"),
             app=tool,
             target=_recorded(target) or None,
             detail="failed" if event["hook_event_name"] == "PostToolUseFailure" else None,

@@ -85,10 +85,11 @@ class IanClient(_Client):
     def _open(self, **options: Any) -> None:
         import httpx
 
-        self._http = httpx.Client(**options)
+        self.http = httpx.Client(**options)
+        """Its connections, for a request that is no operation. They add no key."""
 
     def close(self) -> None:
-        self._http.close()
+        self.http.close()
 
     def __enter__(self) -> Self:
         return self
@@ -131,10 +132,10 @@ class IanClient(_Client):
                 raise exchange.failure(error) from error.__cause__
 
     def _send(self, exchange: Exchange, streaming: bool) -> Any:
-        request = self._http.build_request(**exchange.request)
+        request = self.http.build_request(**exchange.request)
         while True:
             try:
-                response = self._http.send(request, stream=streaming)
+                response = self.http.send(request, stream=streaming)
                 if streaming and response.is_success:
                     return response
                 response.read()
@@ -149,10 +150,10 @@ class AsyncIanClient(_Client):
     def _open(self, **options: Any) -> None:
         import httpx
 
-        self._http = httpx.AsyncClient(**options)
+        self.http = httpx.AsyncClient(**options)
 
     async def aclose(self) -> None:
-        await self._http.aclose()
+        await self.http.aclose()
 
     async def __aenter__(self) -> Self:
         return self
@@ -199,10 +200,10 @@ class AsyncIanClient(_Client):
     async def _send(self, exchange: Exchange, streaming: bool) -> Any:
         import asyncio
 
-        request = self._http.build_request(**exchange.request)
+        request = self.http.build_request(**exchange.request)
         while True:
             try:
-                response = await self._http.send(request, stream=streaming)
+                response = await self.http.send(request, stream=streaming)
                 if streaming and response.is_success:
                     return response
                 await response.aread()

@@ -1,15 +1,18 @@
-"""Runs the examples of the guides. A `console` block needs a real desktop, and is not run."""
+"""Runs the guides' examples of the `ianagents` command."""
 
 import configparser
 import os
 import plistlib
+import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.support.manual import blocks
+from tests.support.manual import examples
 from tests.support.processes import ROOT
+from tests.support.servers import COMMAND
 
 
 @pytest.mark.parametrize(
@@ -23,8 +26,8 @@ from tests.support.processes import ROOT
 def test_the_examples_run(shell_with_mcp, page, shown):
     shell = shell_with_mcp
     (shell.repository / ".venv").symlink_to(ROOT / ".venv")
-    setup = blocks("commands.md", "sh")[:1]
-    script = "".join(dict.fromkeys(setup + blocks(page, "sh")))
+    setup = examples("commands", "docs/commands.md")[:1]
+    script = "".join(dict.fromkeys(setup + examples("commands", f"docs/{page}")))
     ran = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", script],
         env=os.environ | {"PATH": os.defpath},
@@ -35,9 +38,22 @@ def test_the_examples_run(shell_with_mcp, page, shown):
 
 
 def test_the_services_name_a_command_that_exists(offline):
-    unit = configparser.ConfigParser(interpolation=None)
-    unit.read_string(*blocks("agents.md", "ini"))
-    job = plistlib.loads(blocks("agents.md", "xml")[0].encode())
-    for program, *arguments in (unit["Service"]["ExecStart"].split(), job["ProgramArguments"]):
+    unit, enabling, plist, loading = examples("services")
+    parser = configparser.ConfigParser(interpolation=None)
+    parser.read_string(unit)
+    job = plistlib.loads(plist.encode())
+    for program, *arguments in (parser["Service"]["ExecStart"].split(), job["ProgramArguments"]):
         assert Path(program).parts[-3:] == (".local", "bin", "ianagents")
         assert "whole server" in offline.run(*arguments, "--help").stdout
+    page = (ROOT / "docs/agents.md").read_text()
+    assert f"/{shlex.split(enabling.splitlines()[0])[-1]}.service`" in page
+    assert f"`{shlex.split(loading)[-1]}`" in page
+
+
+def test_systemd_accepts_the_unit(tmp_path):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("This machine has no systemd.")
+    file = tmp_path / "ianagents.service"
+    file.write_text(examples("services")[0].replace("%h/.local/bin/ianagents", COMMAND))
+    checked = subprocess.run(["systemd-analyze", "verify", file], capture_output=True, text=True)
+    assert checked.returncode == 0 and file.name not in checked.stderr, checked.stderr

@@ -1,12 +1,14 @@
 """The clients themselves read what `connect` wrote. They run offline, in a home of their own."""
 
 import json
+import os
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.support.manual import aimed_at, examples
 from tests.support.processes import ROOT, missing
 from tests.support.servers import COMMAND
 
@@ -97,6 +99,18 @@ def test_claude_code_is_given_memory_saves_to_it_and_is_audited(shell, run):
     assert (saved["content"], saved["agent_id"]) == ("Tabs, not spaces.", "claude-code")
     _, action, end = shell.api.everything("project-audit")
     assert action["details"]["app"] == append and end["details"]["action_count"] == 1
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/mcp.md"])
+def test_claude_code_connects_over_http_as_the_guides_say(shell, run, page):
+    script = aimed_at(shell.api, *examples("claude mcp add", page)) + "claude mcp get ianagents"
+    shown = run(
+        *("bash", "-euc", script),
+        PATH=f"{HOSTS / '.bin'}:{os.defpath}",
+        IANAGENTS_API_KEY=shell.api.key,
+        CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
+    )
+    assert b" Connected" in shown
 
 
 def test_codex_reads_its_settings(shell, run):

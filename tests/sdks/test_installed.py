@@ -1,29 +1,30 @@
 """The clients as users get them: built, installed on their own, and run as the docs show."""
 
 import json
-import re
 import sys
 
+from pydantic.alias_generators import to_camel
+
 from ianagents.proofs import Tree, leaf_hash
+from tests.proofs.test_dishonest_signer import OTHER, SIGNER, signed
 from tests.support.api import CHAIN
 from tests.support.browser import chromium
+from tests.support.manual import examples
 from tests.support.processes import ROOT
 from tests.support.relay import Relay
 
-MANUAL = ROOT / "docs/sdks.md"
+ALONE = {"index": 0, "proof": []}
 EXTRACTED = {"thought_type": "Decision", "content": "Use Vue.", "tags": [], "importance": 0.5}
 
 
-def examples(page, language, api):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+def with_key(api, blocks):
     return [block.replace("iak_your_key", api.key) for block in blocks]
 
 
 def test_the_python_examples(run, installed_python, full_api, llm, tmp_path):
     full_api.append("Keep this.", chain_key="old-project", thought_type="Constraint")
     llm.says({"thoughts": [EXTRACTED]})
-    blocks = examples(MANUAL, "python", full_api)
-    blocks += examples(ROOT / "sdks/python/README.md", "python", full_api)
+    blocks = with_key(full_api, examples("python client"))
     with_extras = [each for each in blocks if "integrations" in each]
     alone = "\n".join(each for each in blocks if each not in with_extras)
 
@@ -62,9 +63,11 @@ async def use(client: IanClient, other: AsyncIanClient) -> None:
 
 
 def test_the_typescript_examples(run, node_project, full_api):
-    programs = {"manual.ts": MANUAL, "readme.ts": ROOT / "sdks/typescript/README.md"}
+    programs = {"manual.ts": "docs/sdks.md", "readme.ts": "sdks/typescript/README.md"}
     for name, page in programs.items():
-        (node_project / name).write_text("\n".join(examples(page, "ts", full_api)))
+        (node_project / name).write_text(
+            "\n".join(with_key(full_api, examples("typescript client", page)))
+        )
     tsc = ROOT / "sdks/typescript/node_modules/.bin/tsc"
     run(
         tsc, "--noEmit", "--strict", "--module", "nodenext", *programs, "types.ts", cwd=node_project
@@ -101,6 +104,21 @@ def test_typescript_accepts_the_proofs_of_every_small_tree_and_no_altered_one(ru
         for index in range(size)
     ]
     run("node", "merkle.test.js", input=json.dumps(cases, default=bytes.hex), cwd=node_project)
+
+
+def test_typescript_refuses_a_signed_thought_that_contradicts_itself(run, node_project):
+    def proof(**changes):
+        event, ending = signed(**changes)
+        return {to_camel(name): each for name, each in event.items()} | ending | ALONE
+
+    lies = [
+        *(proof(**{name: OTHER}) for name in ("content_hash", "prev_hash", "chain_hash")),
+        *(proof(payload=payload) for payload in (b'{"content":"pay 500"}', b"")),
+        proof(position=7),
+        proof(content_hash=OTHER) | {"payload": None},
+    ]
+    given = {"vkey": SIGNER.vkey, "honest": [proof(), proof() | {"payload": None}], "lies": lies}
+    run("node", "dishonest.test.js", input=json.dumps(given), cwd=node_project)
 
 
 def test_a_browser_saves_a_signed_thought_and_checks_its_proof(node_project, api, relay):

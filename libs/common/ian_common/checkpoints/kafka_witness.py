@@ -24,6 +24,8 @@ class KafkaWitness:
             partitions=[TopicPartition(self._topic, 0)],
             auto_offset_reset="earliest",
             ack_policy=AckPolicy.MANUAL,
+            # A fetch that waited for news would hold up the next question on its connection.
+            fetch_max_wait_ms=0,
         )
         self._latest: dict[str, bytes] = {}
         self._reading = asyncio.Lock()
@@ -47,11 +49,15 @@ class KafkaWitness:
             consumer = self._subscriber.consumer
             assert consumer is not None
             (partition,) = consumer.assignment()
-            end = (await consumer.end_offsets([partition]))[partition]
-            while await consumer.position(partition) < end:
-                for record in (await consumer.getmany(timeout_ms=100)).get(partition, ()):
-                    if record.key and record.value:
-                        self._latest[record.key.decode(errors="replace")] = record.value
+            try:
+                end = (await consumer.end_offsets([partition]))[partition]
+                while await consumer.position(partition) < end:
+                    consumer.resume(partition)
+                    for record in (await consumer.getmany(timeout_ms=100)).get(partition, ()):
+                        if record.key and record.value:
+                            self._latest[record.key.decode(errors="replace")] = record.value
+            finally:
+                consumer.pause(partition)
 
     async def _start(self) -> None:
         try:

@@ -153,6 +153,15 @@ def test_a_repeated_idempotency_key_returns_the_first_result(api):
     assert api.search() == ["once"]
 
 
+def test_any_write_takes_an_idempotency_key_in_its_body(api):
+    uuids = [api.append("once")["uuid"]]
+    api.post("/v1/thoughts/archive-bulk", uuids=uuids, idempotency_key="k")
+    api.post(f"/v1/thoughts/{uuids[0]}/unarchive")
+    api.post("/v1/thoughts/archive-bulk", uuids=uuids, idempotency_key="k")
+    assert api.search() == ["once"]
+    api.refused(422, "POST", "/v1/thoughts/archive-bulk", uuids=uuids, idempotency_key=["k"])
+
+
 def test_a_batch_is_in_order_and_dedups_within_itself(api):
     results = api.append_all("alpha", "beta", "alpha")
     assert [each.get("id") for each in results] == [1, 2, None]

@@ -14,7 +14,7 @@ from ian_common.database import OUTAGES
 from ian_common.errors import Forbidden, Invalid, NotFound, Refusal
 from ian_memory.api.call import Call, Origin
 from ian_memory.api.failures import as_refusal, invalid, status_of
-from ian_memory.api.models import Output
+from ian_memory.api.models import Idempotent, Output
 from ian_memory.api.operation import Operation
 from ian_memory.api.runtime import Runtime
 
@@ -39,16 +39,12 @@ async def dispatch(
             if _takes_default(operation, name, arguments):
                 arguments[name] = value
     try:
+        # Any write can be answered with a key to retry under, so any write must take one.
+        if "idempotency_key" in arguments and not operation.reads_only:
+            _adopt_idempotency_key(origin, arguments.pop("idempotency_key"))
         request = operation.input.model_validate(arguments)
     except ValidationError as error:
         raise invalid(error) from None
-    if key := arguments.pop("idempotency_key", None):
-        if origin.idempotency_key not in (None, key):
-            raise Invalid(
-                "idempotency_key differs from the Idempotency-Key header. Send one of them.",
-                field="idempotency_key",
-            )
-        origin.idempotency_key = key
     started = perf_counter()
     try:
         return await operation.handler(call, request)
@@ -58,6 +54,16 @@ async def dispatch(
         seconds = perf_counter() - started
         metrics.operation_seconds(operation.name).observe(seconds)
         logger.debug("%s took %.4f s", operation.name, seconds)
+
+
+def _adopt_idempotency_key(origin: Origin, given: object) -> None:
+    if key := Idempotent.model_validate({"idempotency_key": given}).idempotency_key:
+        if origin.idempotency_key not in (None, key):
+            raise Invalid(
+                "idempotency_key differs from the Idempotency-Key header. Send one of them.",
+                field="idempotency_key",
+            )
+        origin.idempotency_key = key
 
 
 def _truthful_refusal(call: Call, error: Exception) -> Refusal:

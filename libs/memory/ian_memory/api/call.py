@@ -150,9 +150,8 @@ class Call:
         except Refusal as refusal:
             self.refused_midway = refusal if self.has_committed else None
             raise
-        if chain.exists:
-            self.has_committed = True
-        else:
+        self.has_committed |= not chain.is_hidden
+        if not chain.exists:
             self.runtime.platform.access_cache.forget()
         return result
 

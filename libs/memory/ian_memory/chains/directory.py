@@ -40,6 +40,8 @@ class Chain:
     settings: ChainSettings
     exists: bool
     """False for a chain that is only reserved."""
+    is_hidden: bool
+    """While it is being filled, as a fork is."""
     log: ChainLog
 
 
@@ -278,6 +280,7 @@ class Directory:
             created_at=clock.from_datetime(row["created_at"]),
             settings=_settings(key, row["settings_tag"], row["sealed_settings"]),
             exists=row["size"] > 0,
+            is_hidden=row["name_tag"] is None,
             log=ChainLog(self._pool, row["id"], key, row["uuid"]),
         )
 

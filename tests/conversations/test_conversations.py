@@ -95,6 +95,30 @@ def test_a_layoff_sets_a_status_and_is_recorded_once(memory, chat):
     assert [each["payload"] for each in memory.get("/events")["events"]] == [{"employer": "Acme"}]
 
 
+def test_an_event_may_be_dated_by_its_year_or_as_today(memory, chat):
+    alice = memory.upsert("Alice")
+    chat.say("Alice joined in 2019.", lesson(events=[event("hire", ALICE, occurred_at="2019")]))
+    assert memory.get("/events")["events"][0]["occurred_at"].startswith("2019-01-01")
+    chat.say("Alice was laid off.", lesson(events=[event("layoff", ALICE, status="unemployed")]))
+
+    def rehired(_):
+        today = chat.turns[-1]["said_at"][:10]
+        return lesson(events=[event("rehire", ALICE, status="employed", occurred_at=today)])
+
+    chat.say("Alice got a rehire today.", rehired)
+    assert memory.read(alice)["status"] == "employed"
+
+
+def test_an_entry_that_the_search_missed_is_shown_before_it_is_changed(memory, chat, llm):
+    alice, _ = memory.upsert("Alice", hint="Keeps bees"), memory.upsert("Bob")
+    forget = [BOB | {"reason": "asked"}]
+    blind = lesson(entries=[entry(ALICE, hint="Keeps hens")], forget=forget)
+    merged = lesson(entries=[entry(ALICE, hint="Keeps bees and hens")], forget=forget)
+    chat.say("Ally has hens now. Forget Robert.", blind, merged)
+    assert ["Keeps bees" in request.prompt for request in llm.requests[:2]] == [False, True]
+    assert memory.names() == ["Alice"] and memory.read(alice)["hint"] == "Keeps bees and hens"
+
+
 def test_saying_so_corrects_and_forgets(memory, chat):
     alice = memory.upsert("Alice", hint="A designer", characteristics=["shy", "calm"])
     bob = memory.upsert("Bob")
@@ -171,6 +195,16 @@ def test_catching_up_neither_relearns_the_forgotten_nor_undoes_what_is_newer(mem
     assert memory.names() == ["Alice"]
 
 
+def test_a_late_event_leaves_a_status_that_has_been_corrected_since(memory, chat, llm):
+    alice, bob = memory.upsert("Alice"), memory.upsert("Bob")
+    llm.fails(500)
+    chat.say("Alice and Bob were laid off.")
+    memory.upsert("Alice", status="employed"), memory.upsert("Bob", hint="A cook")
+    llm.says(lesson(events=[event("layoff", ALICE, BOB, status="unemployed")]))
+    chat.api.post(f"{chat.path}/catch-up")
+    assert [memory.read(each)["status"] for each in (alice, bob)] == ["employed", "unemployed"]
+
+
 def test_a_pass_that_is_overtaken_looks_again(memory, chat, llm):
     alice = memory.upsert("Alice")
 
@@ -208,6 +242,14 @@ def test_a_retried_turn_is_kept_and_learned_once(memory, chat):
     assert len(chat.turns) == memory.get("/events")["total"] == 1
 
 
+def test_a_retry_learns_nothing_that_its_first_try_did_not_set_out_to(memory, llm):
+    for access, answers in (("read_only", []), ("full", [lesson()])):
+        chat = Chat(memory, llm, memory=access)
+        chat.say("Keep this private.", *answers, idempotency_key="once")
+        chat.api.patch(chat.path, memory="full")
+        assert chat.say("Keep this private.", idempotency_key="once")["reply"] == "Noted."
+
+
 def test_an_outside_agent_runs_the_pass_alone(memory, llm):
     request = {"messages": [{"content": "Alice joined."}], "idempotency_key": "once"}
     llm.says("{")
@@ -217,6 +259,9 @@ def test_an_outside_agent_runs_the_pass_alone(memory, llm):
     assert memory.post("/learn", **request) == learned
     assert [change["title"] for change in learned["changes"]] == ["Alice"]
     assert memory.get("/changelog/1")["turn"] == learned["turn"]
+    llm.says(lesson(entries=[entry(BOB)]))
+    memory.post("/learn", **request | {"messages": [{"content": "Bob joined."}]})
+    assert memory.names() == ["Bob", "Alice"]
 
 
 def test_what_a_peer_teaches_reaches_no_other_peer(memory, llm):
@@ -251,6 +296,15 @@ def test_erasing_reaches_the_conversations(llm_server, memory, llm):
     ]
     assert erased["turns"] == 1
     assert [each["id"] for each in erased["remaining"]] == [kept["turns"][1]["uuid"]]
+
+
+def test_erasing_one_peers_entry_spares_another_peers_conversations(memory, llm):
+    mum = memory.upsert("Mum", peer_id="ana")
+    chats = [Chat(memory, llm, memory="none", peer_id=peer) for peer in ("ana", None, "ben")]
+    for chat in chats:
+        chat.say("Call Mum.")
+    memory.delete(at(mum), erase=True)
+    assert [chat.turns[0]["message"] for chat in chats] == [*["Call [erased]."] * 2, "Call Mum."]
 
 
 def test_a_turn_that_races_an_erasure_writes_none_of_it_back(memory, chat):

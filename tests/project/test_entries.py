@@ -16,6 +16,7 @@ def test_a_name_finds_its_entry_whatever_its_case_spacing_or_form(memory):
     assert (again["name"], again["hint"]) == ("Zoë Straße", "A designer")
     assert again["characteristics"] == ["curious", "direct"]
     assert memory.upsert("Zoë Straße", "place")["uuid"] != first["uuid"]
+    assert memory.upsert("O\u2019Bri\u00aden\u200b")["uuid"] == memory.upsert("o'brien")["uuid"]
 
 
 def test_a_write_that_changes_nothing_makes_no_generation(memory):
@@ -136,7 +137,7 @@ def test_a_small_batch_cannot_write_without_bound(memory):
     ("path", "fields", "field"),
     [
         ("/entries", {"name": "Alice", "type": "person"}, "type"),
-        ("/entries", {"name": " \u3000", "type": "entity"}, "name"),
+        ("/entries", {"name": " \u3000\u200b", "type": "entity"}, "name"),
         ("/entries", {"name": "\ud83d", "type": "entity"}, "name"),
         ("/relationships", {"from": "Alice", "to": "Bob", "label": "knows"}, "from"),
         ("/events", {"topic": "x", "payload": {"a": "\ud83d"}}, "payload"),

@@ -48,7 +48,7 @@ def test_erasing_lists_what_still_has_the_name(memory):
     memory.record("wedding", doomed, bob, status="married")
     event = memory.record("party", payload={"guests": [NAME]})
     thought = memory.api.append(f"{NAME} prefers tea.")
-    memory.forget(doomed)
+    memory.forget(doomed), memory.forget(bob)
     remaining = memory.delete(at(doomed), erase=True)["remaining"]
     assert [(each["kind"], each["id"]) for each in remaining] == [
         ("entry", bob["uuid"]),

@@ -15,12 +15,13 @@ def test_an_event_sets_a_status_unless_a_later_one_has(memory):
     assert (entry["status"], entry["event_count"]) == ("unemployed", 4)
 
 
-def test_a_status_set_by_hand_is_freed_from_an_event_yet_to_happen(memory):
+def test_an_event_yet_to_happen_does_not_hold_a_status_against_those_that_happen_first(memory):
     alice = memory.upsert("Alice")
-    memory.record("retirement", alice, status="retired", occurred_at="2999-01-01")
-    memory.upsert("Alice", status="employed")
-    memory.record("leave", alice, status="away")
-    assert memory.read(alice)["status"] == "away"
+    memory.record("retirement", alice, status="retiring", occurred_at="2999-01-01")
+    memory.record("birth", alice, status="newborn", occurred_at="1960-01-01")
+    assert memory.read(alice)["status"] == "retiring"
+    memory.record("layoff", alice, status="unemployed")
+    assert memory.read(alice)["status"] == "unemployed"
 
 
 def test_events_are_listed_newest_first_and_chained_by_their_hashes(memory):
@@ -43,6 +44,7 @@ def test_events_are_listed_newest_first_and_chained_by_their_hashes(memory):
 
     assert topics(order="occurred_at") == ["meeting", "Release", "release"]
     assert topics(topic="RELEASE", since="2026-01-15") == ["Release"]
+    assert topics(topic="lunch") == []
     assert topics(entry=alice["uuid"]) == ["meeting"]
     for method in ("PATCH", "DELETE"):
         memory.refused(405, method, f"/events/{events[0]['uuid']}")

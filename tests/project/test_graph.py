@@ -47,11 +47,14 @@ def test_search_puts_the_very_name_first_and_finishes_a_word(memory):
     memory.upsert("北京花园", "place")
     assert memory.names("acme") == ["Acme", "Acme Office", "Renée"]
     assert memory.names("acme", type="place") == ["Acme Office"]
-    for query in ("renee", "Ren", "curious"):
+    for query in ("renee", "Ren", "Rene", "curious"):
         assert memory.names(query) == ["Renée"]
     memory.upsert("Will", hint="The one who is at the door")
     assert memory.names("what does will want") == ["Will"]
     assert memory.names("who is the curious") == ["Renée"]
+    memory.upsert("Jean-Pierre Wolfeschlegelstein")
+    for query in ("pie", "wolfeschlegel"):
+        assert memory.names(query) == ["Jean-Pierre Wolfeschlegelstein"]
     assert memory.names("花园") == ["北京花园"]
     assert memory.names('"') == memory.names("curious", generation=2) == []
 
@@ -66,3 +69,19 @@ def test_meaning_finds_entries_and_neighbours_that_share_no_word(semantic_api):
     around = memory.get(f"{at(rex)}/neighborhood", semantic=1)
     assert names_in(around) == ["Rex", "Bello"] and around["edges"][0]["kind"] == "semantic"
     assert memory.get(f"{at(rex)}/neighborhood", generation=3)["edges"] == []
+
+
+def test_the_pages_of_a_search_make_one_list(semantic_api):
+    memory = Memory.create(semantic_api)
+    kinds = ["dog", "puppy", "dog food invoice", "hound and dog", "hot dog stand", "wolf"]
+    entries = [{"name": f"{kind} {n}", "type": "thing"} for kind in kinds for n in range(28)]
+    memory.post("/batch", entries=entries)
+    semantic_api.wait_for_workers(CHAIN, "embedder")
+
+    def paged(limit):
+        offsets = range(0, len(entries), limit)
+        return [name for at in offsets for name in memory.names("dog", limit=limit, offset=at)]
+
+    found = paged(100)
+    assert paged(12) == found and len(set(found)) == len(found)
+    assert {each["name"] for each in entries if "dog" in each["name"]} <= set(found)

@@ -13,6 +13,7 @@ from ian_memory.project.view import ProjectView
 from tests.support.project import Memory
 
 NAMES = ["Ada", "Ben", "Cy", "Di", "Eve"]
+FIELDS = ("name", "type", "hint", "characteristics", "status")
 
 
 @dataclass
@@ -71,14 +72,30 @@ def write_at_random(pick, memory, model):
 
 
 def assert_shows(memory, model, **when):
-    fields = ("name", "type", "hint", "characteristics", "status")
     entries = memory.get("/search", limit=100, **when)["entries"]
-    assert {e["uuid"]: {name: e[name] for name in fields} for e in entries} == model.entries
+    assert {e["uuid"]: {name: e[name] for name in FIELDS} for e in entries} == model.entries
     graph = memory.get("/graph", **when)
     assert {(e["from"], e["to"]): e["label"] for e in graph["edges"]} == model.links
     degrees = {node["uuid"]: node["degree"] for node in graph["nodes"] if not node["ghost"]}
     assert degrees == {u: sum(u in pair for pair in model.links) for u in model.entries}
     assert [e["uuid"] for e in memory.get("/events", limit=100, **when)["events"]] == model.events
+
+
+def assert_logs(memory, generation, before, after):
+    """Its changes lead from the one model to the other."""
+    entries, links, events = dict(before.entries), dict(before.links), list(before.events)
+    for change in memory.get(f"/changelog/{generation}")["changes"]:
+        uuid, old, new = change["uuid"], change["before"], change["after"]
+        if change["kind"] == "event":
+            events.insert(0, uuid)
+        elif change["kind"] == "entry":
+            assert entries.pop(uuid, None) == (old and {name: old[name] for name in FIELDS})
+            entries |= {uuid: {name: new[name] for name in FIELDS}} if new else {}
+        else:
+            pair = (old or new)["from"], (old or new)["to"]
+            assert links.pop(pair, None) == (old and old["label"])
+            links |= {pair: new["label"]} if new else {}
+    assert (entries, links, events) == (after.entries, after.links, after.events)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -97,6 +114,8 @@ def test_each_generation_reads_back_as_the_model_stood(api, seed):
     assert list(past) == list(range(len(past)))
     for generation, stood in past.items():
         assert_shows(memory, stood, generation=generation)
+        if generation:
+            assert_logs(memory, generation, past[generation - 1], stood)
     assert api.verify()["verified"]
 
 

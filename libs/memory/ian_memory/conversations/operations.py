@@ -58,7 +58,8 @@ async def start_conversation(call: Call, request: NewConversation) -> StartedCon
     """Start a conversation. With a `peer_id`, it and all that it teaches belong to that peer."""
     project = await Project.of(call, request)
     store = Store(project.chain.log, project.peer)
-    conversation = await store.start(derived_uuid(call), request.title or "", request.memory)
+    uuid = derived_uuid(call, request.peer_id, request.title, request.memory)
+    conversation = await store.start(uuid, request.title or "", request.memory)
     return StartedConversation(**dict(_summary(conversation)))
 
 

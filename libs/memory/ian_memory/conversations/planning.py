@@ -1,7 +1,10 @@
 """Turns a model's lesson into changes, trusting none of it."""
 
+import re
 from collections.abc import Iterator
+from itertools import chain, pairwise
 
+from ian_common import clock
 from ian_common.errors import Invalid
 from ian_memory.conversations.lesson import LearnedEntry, LearnedEvent, Lesson, Named, Pair
 from ian_memory.project.bearing import Bearing
@@ -17,6 +20,10 @@ from ian_memory.project.moment import Moment
 from ian_memory.project.names import ERASED_MARK, Names
 from ian_memory.project.requests import EntryEdit, NewEntry, NewEvent, NewRelationship, by_uuid
 from ian_memory.project.versions import OPEN
+from ian_memory.search.cues import FUNCTION_TERMS
+from ian_memory.search.terms import text_terms
+
+_YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 
 
 class Plan:
@@ -31,9 +38,13 @@ class Plan:
         self._moment, self._history, self._peer = moment, moment.history, moment.peer
         self._said, self._said_at, self._is_late = said, said_at, is_late
         self._shown = {entry.uuid: entry.generation for entry in shown.entries}
-        self._events = {(folded(event.summary), event.occurred_at) for event in shown.events}
+        self._events: dict[str, list[int]] = {}
+        for event in shown.events:
+            self._events.setdefault(folded(event.summary), []).append(event.occurred_at)
         self._uuids: dict[NameKey, str | None] = {}
         """Of the lesson's own entries. None is one that must stay forgotten."""
+        self.unseen: list[str] = []
+        """Entries that the lesson would overwrite or forget blindly. Show them, and ask again."""
 
     def changes(self, lesson: Lesson) -> Iterator[Change]:
         for entry in lesson.entries:
@@ -50,8 +61,8 @@ class Plan:
             if (uuid := self._uuid(dropped)) is None:
                 continue
             if uuid not in self._shown:
-                raise _unknown(dropped)
-            if not self._is_newer(self._shown[uuid]):
+                self.unseen.append(uuid)
+            elif not self._is_newer(self._shown[uuid]):
                 yield ForgetEntry(peer=self._peer, uuid=uuid, if_present=True)
 
     def _merge(self, learned: LearnedEntry) -> Iterator[Change]:
@@ -67,8 +78,12 @@ class Plan:
         read = self._shown.get(entry.subject) if entry else None
         if entry and (read is None or self._is_newer(entry.generation)):
             # The model has not seen what is there, or that is newer, so it may only add.
-            given = upsert.fields.items()
-            upsert.fields = {name: new for name, new in given if not getattr(entry.payload, name)}
+            given, text = upsert.fields.items(), entry.payload
+            overwrites = any(getattr(text, name) not in (None, "", new) for name, new in given)
+            edits = overwrites or learned.new_name or learned.remove_characteristics
+            if edits and not self._is_newer(entry.generation):
+                self.unseen.append(entry.subject)
+            upsert.fields = {name: new for name, new in given if not getattr(text, name)}
             yield upsert
             return
         upsert.remove_characteristics = tuple(learned.remove_characteristics)
@@ -93,19 +108,38 @@ class Plan:
 
     def _record(self, learned: LearnedEvent) -> Iterator[Change]:
         related = [self._uuid(each) for each in learned.related]
+        when = learned.occurred_at or None
+        if when and (vague := _YEAR_OR_MONTH.fullmatch(when)):
+            when = f"{vague[1]}-{vague[2] or '01'}-01"
         event = NewEvent.model_validate(
             learned.model_dump(include={"topic", "summary"})
             | {
                 "status": learned.status or None,
-                "occurred_at": learned.occurred_at or None,
+                "occurred_at": when,
                 "payload": {detail.key: detail.value for detail in learned.details},
                 "related": [uuid for uuid in related if uuid],
             }
         )
-        if event.occurred_at is None:
+        # Midnight would put today's news before everything else that was said today.
+        if event.occurred_at is None or when == clock.iso_date(self._said_at):
             event.occurred_at = self._said_at
-        if all(related) and (folded(event.summary), event.occurred_at) not in self._events:
-            yield event.change(self._peer, by_uuid)
+        times = self._events.get(folded(event.summary), ())
+        is_known = any(at == event.occurred_at or clock.iso_date(at) == when for at in times)
+        if all(related) and not is_known:
+            change = event.change(self._peer, by_uuid)
+            change.spared = tuple(filter(self._has_newer_status, change.related))
+            yield change
+
+    def _has_newer_status(self, uuid: str) -> bool:
+        """Whether it was set outright after a late lesson's turn. Events go by their own times."""
+        entries = self._history.entries
+        versions = chain(map(entries.changes.__getitem__, entries.numbers(uuid)), [None])
+        for after, before in pairwise(versions):
+            if not (after and self._is_newer(after.generation)):
+                break
+            if _status(after) != _status(before):
+                return after.status_at == (before and before.status_at)
+        return False
 
     def _ends(self, pair: Pair) -> tuple[str, str] | None:
         """None if the pair is to be left as it is."""
@@ -134,7 +168,8 @@ class Plan:
         """Only being named anew, after it was forgotten, brings a name back."""
         if not (generations := self._forgotten_in(key)):
             return ERASED_MARK in key.name
-        is_named = Names(key.name.split()).are_in(self._said)
+        telling = [word for word in key.name.split() if set(text_terms(word)) - FUNCTION_TERMS]
+        is_named = Names(telling or [key.name]).are_in(self._said)
         return not is_named or self._known_at(max(generations)) >= self._said_at
 
     def _forgotten_in(self, key: NameKey) -> list[int]:
@@ -159,6 +194,10 @@ class Plan:
 
     def _key(self, named: Named) -> NameKey:
         return NameKey(folded(named.name), named.type, self._peer)
+
+
+def _status(entry: EntryWritten | None) -> str | None:
+    return entry.payload.status if entry and entry.payload else None
 
 
 def _unknown(named: Named) -> Invalid:

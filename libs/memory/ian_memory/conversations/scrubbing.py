@@ -5,12 +5,16 @@ from collections.abc import Collection
 from typing import NamedTuple
 from uuid import UUID
 
-from ian_common.log.reader import ChainLog
 from ian_memory.conversations.store import Store
 from ian_memory.project.names import Names
 
 _PAGE = 100
-_TEXTS = (("conversations", "title"), ("turns", "message"), ("turns", "reply"))
+# Each text's table, and the column that gives its conversation.
+_TEXTS = {
+    "title": ("conversations", "uuid"),
+    "message": ("turns", "conversation"),
+    "reply": ("turns", "conversation"),
+}
 
 
 class Scrubbed(NamedTuple):
@@ -19,26 +23,34 @@ class Scrubbed(NamedTuple):
     """The turns that only had a name cut out."""
 
 
-async def scrub_conversations(log: ChainLog, taught: Collection[str], names: Names) -> Scrubbed:
-    """Destroy the turns that taught the entry, and cut its names out of every other text."""
-    erased = await log.db.fetch(
+async def scrub_conversations(store: Store, taught: Collection[str], names: Names) -> Scrubbed:
+    """Destroy the turns that taught the entry, and cut its names out of every other text.
+
+    With a peer, other peers' conversations are spared: they never saw it, and mean someone else.
+    """
+    erased = await store.log.db.fetch(
         "UPDATE turns SET sealed_message = NULL, sealed_reply = NULL, learning = 'learned'"
         " WHERE chain_id = $1 AND uuid = ANY($2) AND sealed_message IS NOT NULL RETURNING true",
-        log.chain_id,
+        store.log.chain_id,
         taught,
     )
-    cut = {part: await _cut(Store(log), table, part, names) for table, part in _TEXTS}
+    cut = {part: await _cut(store, part, names) for part in _TEXTS}
     return Scrubbed(len(erased), cut["message"] | cut["reply"])
 
 
-async def _cut(store: Store, table: str, part: str, names: Names) -> set[str]:
+async def _cut(store: Store, part: str, names: Names) -> set[str]:
     db, chain_id, column = store.log.db, store.log.chain_id, f"sealed_{part}"
+    table, conversation = _TEXTS[part]
     cut, after = set(), str(UUID(int=0))
     while rows := await db.fetch(
-        f"SELECT uuid, {column} FROM {table}"
-        f" WHERE chain_id = $1 AND uuid > $2 AND {column} IS NOT NULL ORDER BY uuid LIMIT {_PAGE}",
+        f"SELECT uuid, {column} FROM {table} AS texts"
+        f" WHERE chain_id = $1 AND uuid > $2 AND {column} IS NOT NULL AND NOT EXISTS ("
+        "   SELECT FROM conversations"
+        f"  WHERE chain_id = $1 AND uuid = texts.{conversation} AND peer_tag <> $3)"
+        f" ORDER BY uuid LIMIT {_PAGE}",
         chain_id,
         after,
+        store.peer_tag,
     ):
         for row in rows:
             await asyncio.sleep(0)

@@ -55,7 +55,7 @@ class Store:
             self.log.chain_id,
             uuid,
             memory,
-            self._peer_tag,
+            self.peer_tag,
             self.seal(self.peer, uuid, "peer"),
             self.seal(title, uuid, "title"),
             clock.now(),
@@ -66,7 +66,7 @@ class Store:
         row = await self.log.db.fetchrow(
             f"SELECT * FROM conversations WHERE {_SEEN} AND uuid = $3",
             self.log.chain_id,
-            self._peer_tag,
+            self.peer_tag,
             uuid,
         )
         if row is None:
@@ -75,7 +75,7 @@ class Store:
 
     async def page(self, limit: int, offset: int) -> tuple[list[Conversation], int]:
         """The most lately active first, and how many there are in all."""
-        seen = (self.log.chain_id, self._peer_tag)
+        seen = (self.log.chain_id, self.peer_tag)
         rows = await self.log.db.fetch(
             f"SELECT * FROM conversations WHERE {_SEEN}"
             " ORDER BY updated_at DESC, uuid LIMIT $3 OFFSET $4",
@@ -164,7 +164,7 @@ class Store:
         return None if sealed is None else self.log.key.open(sealed, context).decode()
 
     @property
-    def _peer_tag(self) -> bytes | None:
+    def peer_tag(self) -> bytes | None:
         return self.log.key.tag("peer", self.peer) if self.peer else None
 
     def _conversation(self, row: asyncpg.Record) -> Conversation:

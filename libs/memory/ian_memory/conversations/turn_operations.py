@@ -49,14 +49,15 @@ async def take_turn(call: Call, request: NewTurn) -> ModelReply | Stream:
     Server-sent events: `status`, `learned` or `learning_failed`, `delta`, and `done` or `error`.
     """
     exchange = await _exchange(call, request, request)
-    turn = await exchange.store.add_turn(exchange.conversation, _turn_uuid(call), request.message)
+    uuid, now = derived_uuid(call, request.uuid), clock.now()
+    turn = await exchange.store.add_turn(exchange.conversation, uuid, request.message)
     if turn.message != request.message:
         raise Conflict(
             "This idempotency_key was used for a different message. Use a new key for each turn.",
             code="idempotency_conflict",
             field="idempotency_key",
         )
-    return await _delivered(exchange.take(turn), request.stream)
+    return await _delivered(exchange.take(turn, is_retry=turn.said_at < now), request.stream)
 
 
 class CatchUp(UsesLlm, OneConversation):
@@ -75,7 +76,6 @@ async def catch_up_conversation(call: Call, request: CatchUp) -> CaughtUp:
     exchange = await _exchange(call, request, request)
     if exchange.conversation.memory != "full":
         raise Conflict("Only a conversation whose memory is full learns.", code="memory_not_full")
-    call.origin.idempotency_key = None
     missed = await exchange.store.unlearned(request.uuid, 2**31 - 1, _CAUGHT_UP_A_REQUEST)
     passes = [await exchange.learn(turn, is_late=True) for turn in missed]
     return CaughtUp(passes=passes, unlearned=await exchange.store.count_unlearned(request.uuid))
@@ -130,8 +130,9 @@ async def learn_from_messages(call: Call, request: LearnFrom) -> Learned:
         raise Invalid(
             f"messages: send up to {4 * _MAX_CHARACTERS} characters in all", field="messages"
         )
-    made_up, now, is_late = _turn_uuid(call), clock.now(), request.said_at is not None
-    source = Source(request.turn or made_up, min(request.said_at or now, now))
+    now, is_late = clock.now(), request.said_at is not None
+    turn = request.turn or derived_uuid(call, request.peer_id, new)
+    source = Source(turn, now if request.said_at is None else min(request.said_at, now))
     llm, head = await llm_for(call, request), await project.chain.log.head()
     return await MemoryPass(project, llm, source, earlier, new, head.size, is_late).run()
 
@@ -140,13 +141,6 @@ async def _exchange(call: Call, request: OneConversation, keys: UsesLlm) -> Exch
     project, conversation = await open_conversation(call, request)
     head = await project.chain.log.head()
     return Exchange(project, await llm_for(call, keys), conversation, head.size)
-
-
-def _turn_uuid(call: Call) -> str:
-    """A retry may send other commands than the first try, so the turn stands in for its key."""
-    uuid = derived_uuid(call)
-    call.origin.idempotency_key = None
-    return uuid
 
 
 async def _delivered(parts: AsyncGenerator[Part], as_stream: bool) -> ModelReply | Stream:

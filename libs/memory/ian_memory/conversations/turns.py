@@ -97,20 +97,20 @@ class Exchange:
     def store(self) -> Store:
         return Store(self.project.chain.log)
 
-    async def take(self, turn: Turn) -> AsyncGenerator[Part]:
+    async def take(self, turn: Turn, is_retry: bool) -> AsyncGenerator[Part]:
         """Raises if the reply fails. The turn, and whatever it taught, are kept all the same."""
         earlier, new = await self._earlier(turn), _messages(turn)[:1]
         memory, outcome = None, prompts.NOT_LEARNED
         passes: list[PassDone | PassFailed] = []
         if self.conversation.memory != "none":
             yield READING
-            if self.conversation.memory == "full":
+            if self.conversation.memory == "full" and turn.learning != "off":
                 missed = await self.store.unlearned(
                     self.conversation.uuid, _PATIENCE, _CAUGHT_UP_A_TURN
                 )
                 yield LEARNING
                 for each in (*(late for late in missed if late.id < turn.id), turn):
-                    passes.append(await self.learn(each, is_late=each is not turn))
+                    passes.append(await self.learn(each, is_late=each is not turn or is_retry))
                     yield passes[-1]
             memory = await read_memory(self.project, earlier, new)
         deleted = []
@@ -128,6 +128,8 @@ class Exchange:
                 yield part
 
     async def learn(self, turn: Turn, is_late: bool) -> PassDone | PassFailed:
+        if turn.learning == "learned" and turn.generation is None:
+            return PassDone(turn=turn.uuid, generation=None, changes=[])
         memory_pass = MemoryPass(
             self.project,
             self.llm,

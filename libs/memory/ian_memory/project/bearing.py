@@ -1,5 +1,6 @@
 """The entries and events that bear on a question, for recall and for conversations."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -61,16 +62,22 @@ async def bearing(search: Search) -> Bearing:
     # What last happened to the best entries matters even when it shares no word with the question.
     latest = [number for row in rows for number in moment.events_of(row)[-1:].tolist()]
     return Bearing(
-        [_relevant(moment, version, set(rows)) for version in versions],
+        [_relevant(moment, version, rows) for version in versions],
         [event_summary(moment, n) for n in list(dict.fromkeys(events + latest))[:limit]],
     )
 
 
-def _relevant(moment: Moment, version: int, found: set[int]) -> RelevantEntry:
+def described(moment: Moment, uuids: Iterable[str]) -> list[RelevantEntry]:
+    """Those of these entries that are present."""
+    versions = (moment.history.entries.number_at(uuid, moment.horizon) for uuid in uuids)
+    return [_relevant(moment, version, []) for version in versions if version is not None]
+
+
+def _relevant(moment: Moment, version: int, found: list[int]) -> RelevantEntry:
     history = moment.history
     numbers = moment.relationships_of(history.entry_row.values[version])[::-1]
     ends = (history.source.values[numbers], history.target.values[numbers])
-    is_inward = np.isin(ends[0], list(found)) & np.isin(ends[1], list(found))
+    is_inward = np.isin(ends[0], found) & np.isin(ends[1], found)
     shown = numbers[np.argsort(~is_inward, kind="stable")[:_RELATIONSHIPS_EACH]]
     return RelevantEntry(
         **dict(entry_of(moment, history.entries.changes[version])),

@@ -42,7 +42,7 @@ class GrowingList(Generic[T]):
 
 
 class Numbering:
-    """Numbers UUIDs from 0, in the order in which they were added."""
+    """Numbers strings from 0, in the order in which they were first added."""
 
     def __init__(self, shared: dict[str, int] | None = None) -> None:
         self._shared = shared or {}
@@ -53,14 +53,16 @@ class Numbering:
         assert not self._shared_count
         return Numbering(self._own)
 
-    def __getitem__(self, uuid: str) -> int:
-        if (number := self.get(uuid)) is None:
-            raise KeyError(uuid)
+    def __getitem__(self, key: str) -> int:
+        if (number := self.get(key)) is None:
+            raise KeyError(key)
         return number
 
-    def get(self, uuid: str) -> int | None:
-        number = self._shared.get(uuid, self._shared_count)
-        return number if number < self._shared_count else self._own.get(uuid)
+    def get(self, key: str) -> int | None:
+        number = self._shared.get(key, self._shared_count)
+        return number if number < self._shared_count else self._own.get(key)
 
-    def add(self, uuid: str) -> None:
-        self._own[uuid] = self._shared_count + len(self._own)
+    def add(self, key: str) -> int:
+        if (number := self.get(key)) is None:
+            number = self._own[key] = self._shared_count + len(self._own)
+        return number

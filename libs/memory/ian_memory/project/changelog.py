@@ -1,7 +1,6 @@
 """What each generation changed, worked out from the versions that it began and ended."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import msgspec
@@ -19,8 +18,9 @@ from ian_memory.project.events import (
     RelationshipSet,
     RelationshipText,
 )
+from ian_memory.project.history import History
 from ian_memory.project.moment import Moment
-from ian_memory.project.showing import name_of, peer_id_of
+from ian_memory.project.showing import peer_id_of
 from ian_memory.project.versions import Versions
 from ian_memory.search.view import Mask, Rows
 
@@ -60,7 +60,8 @@ class Changelog:
 
     def __init__(self, moment: Moment) -> None:
         self._moment, history = moment, moment.history
-        entries = moment.sees(history.peer.values, erased_too=True)[history.entry_row.values]
+        self._is_whole = moment.peer is None
+        entries = moment.sees(history.entry_peer.values, erased_too=True)
         relationships = moment.sees(history.relationship_peer.values, erased_too=True)
         self._tables: list[tuple[Kind, Versions[Any], Mask]] = [
             ("entry", history.entries, entries),
@@ -69,18 +70,22 @@ class Changelog:
         ]
 
     def only_about(self, row: int) -> None:
-        history = self._moment.history
+        history, self._is_whole = self._moment.history, False
         about = (
             np.flatnonzero(history.entry_row.values == row),
             history.relationships_of(row),
             history.events_of(row),
         )
         for (_, _, seen), numbers in zip(self._tables, about, strict=True):
-            seen &= np.isin(np.arange(len(seen)), numbers)
+            kept = numbers[seen[numbers]]
+            seen[:] = False
+            seen[kept] = True
 
     def generations(self) -> Rows:
         """Those that changed anything that the reader can see, newest first."""
         beyond = self._moment.generation + 1
+        if self._is_whole:
+            return np.arange(1, beyond)[::-1]
         changed = np.zeros(beyond + 1, np.bool_)
         for _, versions, seen in self._tables:
             for column in (versions.since, versions.until):
@@ -92,7 +97,7 @@ class Changelog:
         for kind, versions, seen in self._tables:
             ended: dict[str, ProjectChange] = {}
             begun: dict[str, ProjectChange] = {}
-            for number in np.flatnonzero(versions.touched_by(generation) & seen).tolist():
+            for number in filter(seen.__getitem__, versions.touched_by(generation)):
                 change = versions.changes[number]
                 (begun if change.generation == generation else ended)[change.subject] = change
             touched += [Touched(kind, ended.get(uuid), begun.get(uuid)) for uuid in begun | ended]
@@ -110,7 +115,7 @@ class Changelog:
             kind=kind,
             action="updated" if before and after else "created" if after else "deleted",
             uuid=change.subject,
-            title=_title(replace(self._moment, horizon=horizon), change),
+            title=_title(self._moment.history, horizon, change),
         )
 
 
@@ -134,14 +139,17 @@ def _as_text(value: Any) -> str:
     return ", ".join(value) if isinstance(value, tuple) else value or ""
 
 
-def _title(moment: Moment, change: ProjectChange) -> str | None:
+def _title(history: History, generation: int, change: ProjectChange) -> str | None:
     match change:
         case EntryWritten(payload=EntryText(name=title)):
             return title
         case EventRecorded(payload=EventText(topic=title)):
             return title
         case RelationshipSet(payload=RelationshipText(label=label)):
-            return f"{name_of(moment, change.source)} → {label} → {name_of(moment, change.target)}"
+            source, target = (
+                history.name(end, generation) for end in (change.source, change.target)
+            )
+            return f"{source} → {label} → {target}"
     return None
 
 

@@ -85,6 +85,8 @@ class RecordEvent(_Change, kw_only=True, tag="record"):
     text: EventText
     related: tuple[str, ...] = ()
     occurred_at: int | None = None
+    spared: tuple[str, ...] = ()
+    """Related entries that keep the status that they have."""
 
     def subjects(self) -> tuple[str, ...]:
         return (self.uuid, *self.related)

@@ -154,11 +154,13 @@ class Editor:
             related=tuple(related),
             occurred_at=occurred_at,
         )
+        # What is yet to happen must not hold a status against all that happens first.
+        status_at = min(occurred_at, self._state.now)
         for uuid, (entry, text) in related.items():
             is_latest = entry.status_at is None or entry.status_at <= occurred_at
-            if change.text.status and is_latest and text.peer == peer:
+            if change.text.status and is_latest and text.peer == peer and uuid not in change.spared:
                 text = replace(text, status=change.text.status)
-                yield from self._write(uuid, entry, text, occurred_at)
+                yield from self._write(uuid, entry, text, status_at)
         return change.uuid
 
     def _write(
@@ -166,10 +168,8 @@ class Editor:
     ) -> Decision[None]:
         self._characters += len(text.prose())
         old = before and before.payload
-        if before and old and status_at is None and before.status_at is not None:
-            # Setting a status by hand frees it from an event that has yet to happen.
-            is_set = text.status != old.status
-            status_at = min(before.status_at, self._state.now) if is_set else before.status_at
+        if before and status_at is None:
+            status_at = before.status_at
         if before and (text, status_at) == (old, before.status_at):
             return
         self._committed.setdefault(uuid, before.generation if before else 0)

@@ -1,7 +1,7 @@
 """Destroys an entry in history, and in the tables beside the log."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +10,8 @@ import numpy as np
 from ian_common.log.commands import Execute
 from ian_common.log.reader import ChainLog
 from ian_memory.api.models import Output
-from ian_memory.conversations.scrubbing import scrub_conversations
+from ian_memory.conversations.scrubbing import Scrubbed, scrub_conversations
+from ian_memory.conversations.store import Store
 from ian_memory.project.changes import ForgetEntry, UpsertEntry
 from ian_memory.project.editor import require_own
 from ian_memory.project.events import EntryErased
@@ -25,6 +26,7 @@ from ian_memory.project.view import ProjectView
 from ian_memory.search.filters import Filters
 from ian_memory.search.terms import query_words
 from ian_memory.search.view import ThoughtIndex
+from ian_memory.views.view import Column
 
 _REMAINS_SHOWN = 200
 
@@ -59,8 +61,9 @@ class _Traces:
         self.uuids = {uuid, *(history.forgotten_as(last.key) if last else ())}
         rows = [history.rows[each] for each in self.uuids]
         versions = [entries.changes[n] for each in self.uuids for n in entries.numbers(each)]
+        self.peer = last.peer if last else None
         self.keys = {version.payload.key for version in versions if version.payload}
-        self.names = {version.payload.name for version in versions if version.payload}
+        self.names = Names(version.payload.name for version in versions if version.payload)
         self.events = [history.events.changes[n] for row in rows for n in history.events_of(row)]
         relationships = [n for row in rows for n in history.relationships_of(row).tolist()]
         changes = [
@@ -76,6 +79,10 @@ class _Traces:
         } - {OPEN}
         sources = (view.generations[each - 1].commit.source for each in generations)
         self.turns = {source.turn for source in sources if source}
+        self.erasure = EraseEntry(uuid=uuid, positions=tuple(sorted(self.positions)))
+
+    async def scrub(self, log: ChainLog) -> Scrubbed:
+        return await scrub_conversations(Store(log, self.peer), self.turns, self.names)
 
 
 async def erase(project: Project, forgetting: ForgetEntry) -> ErasedEntry:
@@ -89,15 +96,13 @@ async def erase(project: Project, forgetting: ForgetEntry) -> ErasedEntry:
 
     moment = await project.committed()
     traces = _Traces(moment.view, uuid)
-    names = Names(traces.names)
-    discarded, staged = await _scrub_stages(log, traces, names)
-    before = await scrub_conversations(log, traces.turns, names)
-    command = EraseEntry(uuid=uuid, positions=tuple(sorted(traces.positions)))
-    await project.call.send(project.chain, command)
+    discarded, staged = await _scrub_stages(log, traces)
+    before = await traces.scrub(log)
+    await project.call.send(project.chain, traces.erasure)
     # A reply that was being written meanwhile may have been saved since the first time.
-    after = await scrub_conversations(log, traces.turns, names)
+    after = await traces.scrub(log)
 
-    remaining = await asyncio.to_thread(list, _in_history(moment, traces, names))
+    remaining = await asyncio.to_thread(list, _in_history(moment, traces))
     remaining += await _in_thoughts(project, traces)
     if project.peer is None:
         why = "Its name was cut out, and the rest was kept."
@@ -124,12 +129,12 @@ async def erase_again(log: ChainLog, erased: EntryErased, execute: Execute) -> N
     view = ProjectView()
     await view.catch_up(log, 0, (await log.head()).size)
     traces = _Traces(view, erased.subject)
-    await _scrub_stages(log, traces, Names(traces.names))
-    await scrub_conversations(log, traces.turns, Names(traces.names))
-    await execute(EraseEntry(uuid=erased.subject, positions=tuple(sorted(traces.positions))))
+    await _scrub_stages(log, traces)
+    await traces.scrub(log)
+    await execute(traces.erasure)
 
 
-async def _scrub_stages(log: ChainLog, traces: _Traces, names: Names) -> tuple[int, list[Remnant]]:
+async def _scrub_stages(log: ChainLog, traces: _Traces) -> tuple[int, list[Remnant]]:
     discarded, remaining = 0, []
     async for stage in every_stage(log):
         uuids, doomed = set(traces.uuids), []
@@ -138,7 +143,7 @@ async def _scrub_stages(log: ChainLog, traces: _Traces, names: Names) -> tuple[i
                 uuids.add(change.uuid)
             if not uuids.isdisjoint(change.subjects()):
                 doomed.append(change.staged_id)
-            elif _names_in(change, names):
+            elif _names_in(change, traces.names):
                 place = f"{stage.actor}/{change.staged_id}"
                 remaining.append(Remnant(kind="staged_write", id=place, why="It has the name."))
         await stage.remove(doomed)
@@ -146,23 +151,24 @@ async def _scrub_stages(log: ChainLog, traces: _Traces, names: Names) -> tuple[i
     return discarded, remaining
 
 
-def _in_history(moment: Moment, traces: _Traces, names: Names) -> Iterator[Remnant]:
+def _in_history(moment: Moment, traces: _Traces) -> Iterator[Remnant]:
     history, found = moment.history, set(traces.uuids)
     for event in traces.events:
         for uuid in event.related if event.payload and event.payload.status else ():
-            if uuid not in found and moment.entry(uuid):
+            if uuid not in found and moment.sees(history.peer.values[history.rows[uuid]]):
                 found.add(uuid)
                 yield Remnant(kind="entry", id=uuid, why="An erased event may have set its status.")
-    tables: dict[Any, tuple[Versions[Any], Callable[[int], Any]]] = {
-        "entry": (history.entries, lambda n: history.peer.values[history.entry_row.values[n]]),
-        "relationship": (history.relationships, lambda n: history.relationship_peer.values[n]),
-        "event": (history.events, lambda n: history.event_peer.values[n]),
+    tables: dict[Any, tuple[Versions[Any], Column[np.int32]]] = {
+        "entry": (history.entries, history.entry_peer),
+        "relationship": (history.relationships, history.relationship_peer),
+        "event": (history.events, history.event_peer),
     }
-    for kind, (versions, peer_of) in tables.items():
-        for number in range(versions.count_at(moment.generation)):
+    for kind, (versions, peers) in tables.items():
+        seen = moment.sees(peers.values[: versions.count_at(moment.generation)])
+        for number in np.flatnonzero(seen).tolist():
             change = versions.changes[number]
             is_kept = change.subject not in found and change.position not in traces.positions
-            if is_kept and _names_in(change.payload, names) and moment.sees(peer_of(number)):
+            if is_kept and _names_in(change.payload, traces.names):
                 found.add(change.subject)
                 yield Remnant(kind=kind, id=change.subject, why="It has, or had, the name.")
 
@@ -170,8 +176,8 @@ def _in_history(moment: Moment, traces: _Traces, names: Names) -> Iterator[Remna
 async def _in_thoughts(project: Project, traces: _Traces) -> list[Remnant]:
     index = await project.call.view(project.chain, ThoughtIndex)
     named = np.zeros(len(index), np.bool_)
-    for name in traces.names:
-        named |= index.keywords.having_all(query_words(name))
+    for key in traces.keys:
+        named |= index.keywords.having_all(query_words(key.name))
     named &= Filters(peer_id=project.peer, include_superseded=True, include_archived=True).mask(
         index
     )

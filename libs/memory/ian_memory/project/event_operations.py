@@ -75,15 +75,14 @@ async def list_events(call: Call, request: ListEvents) -> EventPage:
         numbers = moment.events_of(moment.row(request.entry), erased_too=True)
     else:
         numbers = np.flatnonzero(moment.events(erased_too=True))
-    occurred_at, events = moment.history.occurred_at.values, moment.history.events.changes
+    history, occurred_at = moment.history, moment.history.occurred_at.values
     if request.since is not None:
         numbers = numbers[occurred_at[numbers] >= request.since]
     if request.until is not None:
         numbers = numbers[occurred_at[numbers] <= request.until]
     if request.topic:
-        topics = [text.topic if (text := events[n].payload) else "" for n in numbers.tolist()]
-        wanted = {topic for topic in set(topics) if folded(topic) == folded(request.topic)}
-        numbers = numbers[np.array([topic in wanted for topic in topics], np.bool_)]
+        topic = history.topics.get(folded(request.topic))
+        numbers = numbers[:0] if topic is None else numbers[history.topic.values[numbers] == topic]
     if request.order == "occurred_at":
         numbers = numbers[np.argsort(occurred_at[numbers], kind="stable")]
     page = numbers[::-1][request.offset : request.offset + request.limit]

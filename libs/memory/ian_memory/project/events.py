@@ -2,17 +2,26 @@ import unicodedata
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import msgspec
+import regex
 
 from ian_common.log.events import Erasure, Event
 
 EntryType: TypeAlias = Literal["entity", "place", "thing"]
 ENTRY_TYPES: tuple[EntryType, ...] = get_args(EntryType)
+# What cannot be seen, such as a zero-width space or a soft hyphen.
+_INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
+
+
+def composed(text: str) -> str:
+    """The same for texts that differ only in Unicode form, or in the shape of an apostrophe."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("\u2019", "'")
 
 
 def folded(text: str) -> str:
-    """The same for texts that differ only in case, spacing or Unicode form."""
-    caseless = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join(unicodedata.normalize("NFKC", caseless).split())
+    """Like `composed`, and whatever their case or spacing."""
+    return " ".join(composed(composed(text).casefold()).split())
 
 
 class NameKey(NamedTuple):
@@ -79,7 +88,7 @@ class EntryWritten(ProjectChange, kw_only=True, tag="project.entry_written"):
     takes_name: bool = False
     """It was created or renamed."""
     status_at: int | None = None
-    """When the last event that set its status happened."""
+    """When the last event that set its status happened, or was recorded if that was sooner."""
 
 
 class EntryForgotten(ProjectChange, kw_only=True, tag="project.entry_forgotten"):

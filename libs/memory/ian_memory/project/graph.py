@@ -37,30 +37,25 @@ class Graph:
         self._moment, history = moment, moment.history
         self._holds = moment.relationships()
         self._source, self._target = history.source.values, history.target.values
-        rows = len(history.uuids)
-        self.degrees = np.bincount(self._source[self._holds], minlength=rows)
-        self.degrees += np.bincount(self._target[self._holds], minlength=rows)
-        self.edge_count = int(np.count_nonzero(self._holds))
+        # Near the present most versions hold, so it is quicker to count those that do not.
+        absent = np.flatnonzero(~self._holds)
+        ends = np.concatenate([self._source[absent], self._target[absent]])
+        self.degrees = history.ever_related.values - np.bincount(ends, minlength=len(history.uuids))
+        self.edge_count = len(self._holds) - len(absent)
 
-    def drawn(self) -> Mask:
+    def drawn(self) -> Rows:
         """The entries that are present, and the ghosts that some event still refers to."""
         moment, history = self._moment, self._moment.history
         mentioned = self._mask(
             history.mentioned_row.values[moment.events()[history.mentioning_event.values]]
         )
         seen = moment.sees(history.peer.values) & (history.created.values <= moment.horizon)
-        return seen & (~self._ghosts() | mentioned)
+        return np.flatnonzero(seen & (~self._ghosts() | mentioned))
 
-    def most_connected(self, mask: Mask, count: int) -> Rows:
-        """Of equals, the newest first. Ghosts come last."""
-        return ranking.best(mask, self.degrees - self._ghosts(), count)
-
-    def neighbours(self, row: int) -> Mask:
-        numbers = self._moment.history.relationships_of(row)
-        numbers = numbers[self._holds[numbers]]
-        mask = self._mask(np.concatenate([self._source[numbers], self._target[numbers]]))
-        mask[row] = False
-        return mask
+    def most_connected(self, rows: Rows, count: int) -> Rows:
+        """`rows` must rise. Of equals, the newest comes first. Ghosts come last."""
+        scores = self.degrees[rows] - self._ghosts()[rows]
+        return rows[ranking.best(np.ones(len(rows), np.bool_), scores, count)]
 
     def ghosts_beside(self, row: int) -> list[int]:
         """Forgotten entries that shared an event with this one."""

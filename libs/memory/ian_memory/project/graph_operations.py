@@ -12,9 +12,10 @@ from ian_memory.project.graph import Edge, Graph, Node
 from ian_memory.project.moment import Moment
 from ian_memory.project.project import MEMORY, AtGeneration, Project
 from ian_memory.project.requests import AnyCaseType
-from ian_memory.project.search import ENTRIES, Search, similar
+from ian_memory.project.search import Search, similar
 from ian_memory.project.showing import AsOf, Entry, entry_of
-from ian_memory.search.meaning import probe, probe_of
+from ian_memory.search.meaning import probe, probe_at
+from ian_memory.search.view import Rows
 
 NodeCount = Annotated[int, Field(ge=1, le=500)]
 
@@ -95,7 +96,7 @@ async def get_memory_graph(call: Call, request: GetGraph) -> WholeGraph:
         nodes=[graph.node(row) for row in page.tolist()],
         edges=edges,
         edges_cut=edges_cut,
-        total=int(np.count_nonzero(drawn)),
+        total=len(drawn),
         limit=request.limit,
         offset=request.offset,
         relationship_count=graph.edge_count,
@@ -121,9 +122,9 @@ async def get_neighborhood(call: Call, request: GetNeighborhood) -> GraphPage:
     """An entry and those related to it, the most connected first."""
     moment = await (await Project.of(call, request)).read(request.generation)
     centre = moment.row(request.uuid)
-    alike = {} if request.offset else await _alike(call, moment, centre, request.semantic)
+    neighbours, wanted = moment.neighbours(centre), 0 if request.offset else request.semantic
+    alike = await _alike(call, moment, request.uuid, np.append(neighbours, centre), wanted)
     graph = Graph(moment)
-    neighbours = graph.neighbours(centre)
     loaded = graph.most_connected(neighbours, request.offset + request.limit)
     page = loaded[request.offset :]
     edges, edges_cut = graph.edges(page, np.append(loaded, centre), centre)
@@ -137,7 +138,7 @@ async def get_neighborhood(call: Call, request: GetNeighborhood) -> GraphPage:
         nodes=[graph.node(row) for row in (centre, *page.tolist(), *alike, *ghosts)],
         edges=edges,
         edges_cut=edges_cut,
-        total=int(np.count_nonzero(neighbours)),
+        total=len(neighbours),
         limit=request.limit,
         offset=request.offset,
         generation=moment.generation,
@@ -145,18 +146,18 @@ async def get_neighborhood(call: Call, request: GetNeighborhood) -> GraphPage:
     )
 
 
-async def _alike(call: Call, moment: Moment, centre: int, count: int) -> dict[int, float]:
-    """Rows with no relationship to `centre`, and their cosines. The past has none."""
+async def _alike(
+    call: Call, moment: Moment, uuid: str, shown: Rows, count: int
+) -> dict[int, float]:
+    """Rows other than those `shown`, and their cosines. The past has none."""
     history = moment.history
-    uuid = history.uuids[centre]
-    if moment.is_past or not count or moment.entry(uuid) is None:
+    committed = moment.entry(uuid) and history.entries.at(uuid, moment.generation)
+    if moment.is_past or not count or not committed:
         return {}
-    if (meaning := await probe_of(call, moment.chain, ENTRIES, uuid)) is None:
+    if (meaning := await probe_at(moment.chain, committed.position)) is None:
         return {}
-    numbers = moment.relationships_of(centre)
-    shown = np.zeros(len(history.uuids), np.bool_)
-    shown[centre] = shown[history.source.values[numbers]] = True
-    shown[history.target.values[numbers]] = True
-    mask = moment.entry_versions() & ~shown[history.entry_row.values]
+    is_other = np.ones(len(history.uuids), np.bool_)
+    is_other[shown] = False
+    mask = moment.entry_versions() & is_other[history.entry_row.values]
     found = await similar(call, moment, meaning, history.entries, mask, count)
     return {int(history.entry_row.values[number]): cosine for number, cosine in found.items()}

@@ -42,10 +42,13 @@ class History:
         self.created = Column(np.int32)
         self.forgotten = Column(np.int32)
         self.peer = Column(np.int32)
+        self.ever_related = Column(np.int32)
+        """How many versions of relationships have had it at one end."""
 
         self.entries = Versions[EntryWritten]()
         self.entry_row = Column(np.intp)
         self.entry_type = Column(np.int8)
+        self.entry_peer = Column(np.int32)
 
         self.relationships = Versions[RelationshipSet]()
         self.source = Column(np.intp)
@@ -55,6 +58,8 @@ class History:
         self.events = Versions[EventRecorded]()
         self.event_peer = Column(np.int32)
         self.occurred_at = Column(np.int64)
+        self.topics = Numbering()
+        self.topic = Column(np.int32)
         self.mentioning_event = Column(np.intp)
         self.mentioned_row = Column(np.intp)
 
@@ -84,6 +89,10 @@ class History:
     def events_of(self, row: int) -> Rows:
         numbers: Rows = self.mentioning_event.values[self.mentioned_row.values == row]
         return numbers
+
+    def name(self, uuid: str, generation: int) -> str | None:
+        entry = self.entries.at(uuid, generation)
+        return entry.payload.name if entry and entry.payload else None
 
     def present(self, uuid: str) -> ProjectChange | None:
         """A subject as the writer would load it, or None if it has ended."""
@@ -121,19 +130,19 @@ class History:
 
     def _write(self, change: EntryWritten) -> None:
         uuid, text = change.subject, change.payload
-        if self.rows.get(uuid) is None:
-            self.rows.add(uuid)
+        row, peer = self.rows.add(uuid), self._peer_number(text.peer) if text else ERASED
+        if row == len(self.uuids):
             self.uuids.append(uuid)
             self.created.append(change.generation)
             self.forgotten.append(OPEN)
-            self.peer.append(self._peer_number(text.peer) if text else ERASED)
+            self.peer.append(peer)
+            self.ever_related.append(0)
         self.entries.add(change)
-        self.entry_row.append(self.rows[uuid])
+        self.entry_row.append(row)
         self.entry_type.append(ENTRY_TYPES.index(text.type) if text else ERASED)
+        self.entry_peer.append(peer)
         self.namings += change.takes_name
-        if text is None:
-            self.peer.values[self.rows[uuid]] = ERASED
-        elif change.takes_name:
+        if text and change.takes_name:
             key = text.key
             self.bearers[key] = (*self.bearers.get(key, ()), uuid)
 
@@ -141,14 +150,16 @@ class History:
         row = self.rows[change.subject]
         self.forgotten.values[row] = change.generation
         self.entries.end(change.subject, change.generation)
-        numbers, until = self.relationships_of(row), self.relationships.until.values
-        until[numbers] = np.minimum(until[numbers], change.generation)
+        for number in self.relationships_of(row).tolist():
+            self.relationships.end_version(number, change.generation)
 
     def _relate(self, change: RelationshipSet) -> None:
         source, target = self.rows[change.source], self.rows[change.target]
         self.relationships.add(change)
         self.source.append(source)
         self.target.append(target)
+        self.ever_related.values[source] += 1
+        self.ever_related.values[target] += 1
         peers = {self.peer.values[source], self.peer.values[target]} - {SHARED} or {SHARED}
         peer = peers.pop() if len(peers) == 1 else _SEVERAL_PEERS
         self.relationship_peer.append(peer if change.payload else ERASED)
@@ -160,6 +171,9 @@ class History:
         self.events.add(change)
         self.event_peer.append(self._peer_number(change.payload.peer) if change.payload else ERASED)
         self.occurred_at.append(change.occurred_at)
+        self.topic.append(
+            self.topics.add(folded(change.payload.topic)) if change.payload else ERASED
+        )
 
     def _peer_number(self, peer: str | None) -> int:
         return self.peers.setdefault(peer, len(self.peers))

@@ -9,6 +9,7 @@ from ian_memory.chains.directory import Chain
 from ian_memory.project.editor import no_such_entry
 from ian_memory.project.events import EntryWritten
 from ian_memory.project.history import ERASED, SHARED, History
+from ian_memory.project.versions import EVERY
 from ian_memory.project.view import ProjectView
 from ian_memory.search.view import Mask, Rows
 
@@ -53,30 +54,34 @@ class Moment:
 
     def entry(self, uuid: str) -> EntryWritten | None:
         entry = self.history.entries.at(uuid, self.horizon)
-        is_seen = entry and self.sees(self.history.peer.values[self.history.rows[uuid]])
-        return entry if is_seen else None
+        text = entry and entry.payload
+        return entry if text and (self.peer is None or text.peer in (None, self.peer)) else None
 
     def entry_versions(self) -> Mask:
         history = self.history
-        seen = self.sees(history.peer.values)[history.entry_row.values]
-        return history.entries.holding(self.horizon) & seen
+        return history.entries.holding(self.horizon) & self.sees(history.entry_peer.values)
 
-    def relationships(self) -> Mask:
-        history = self.history
-        seen = self.sees(history.relationship_peer.values)
-        return history.relationships.holding(self.horizon) & seen
+    def relationships(self, among: Rows | slice = EVERY) -> Mask:
+        seen = self.sees(self.history.relationship_peer.values[among])
+        return self.history.relationships.holding(self.horizon, among) & seen
 
     def relationships_of(self, row: int) -> Rows:
         numbers = self.history.relationships_of(row)
-        return numbers[self.relationships()[numbers]]
+        return numbers[self.relationships(numbers)]
 
-    def events(self, erased_too: bool = False) -> Mask:
-        seen = self.sees(self.history.event_peer.values, erased_too)
-        return self.history.events.holding(self.horizon) & seen
+    def neighbours(self, row: int) -> Rows:
+        """The rows that have a relationship with this one, rising."""
+        numbers = self.relationships_of(row)
+        source, target = self.history.source.values[numbers], self.history.target.values[numbers]
+        return np.unique(np.where(source == row, target, source))
+
+    def events(self, among: Rows | slice = EVERY, erased_too: bool = False) -> Mask:
+        seen = self.sees(self.history.event_peer.values[among], erased_too)
+        return self.history.events.holding(self.horizon, among) & seen
 
     def events_of(self, row: int, erased_too: bool = False) -> Rows:
         numbers = self.history.events_of(row)
-        return numbers[self.events(erased_too)[numbers]]
+        return numbers[self.events(numbers, erased_too)]
 
     def committed_generation(self, entry: EntryWritten) -> int:
         """A staged entry keeps the generation that it was read at, or 0 if it is new."""

@@ -8,7 +8,6 @@ import msgspec
 
 from ian_accounts.access import Permission
 from ian_common.errors import Conflict, Invalid, NotFound, Refusal
-from ian_common.ids import new_uuid
 from ian_memory.api.call import Call
 from ian_memory.api.models import Idempotent, Input, Label, Uuid
 from ian_memory.chains.directory import Chain
@@ -203,11 +202,10 @@ def is_tool(call: Call) -> bool:
     return call.origin.max_output_bytes is not None
 
 
-def derived_uuid(call: Call) -> str:
-    """For something new: the same UUID each time that a request is retried under its key."""
-    if (key := call.origin.idempotency_key) is None:
-        return new_uuid()
-    return str(UUID(bytes=_digest(call, [call.caller.actor, key]), version=4))
+def derived_uuid(call: Call, *about: object) -> str:
+    """For something new: the same each time that a request `about` the same is retried."""
+    digest = _digest(call, [call.caller.actor, call.idempotency_key, about])
+    return str(UUID(bytes=digest, version=4))
 
 
 def _digest(call: Call, about: object) -> bytes:

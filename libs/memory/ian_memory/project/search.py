@@ -16,20 +16,19 @@ from ian_memory.search.embeddable import embeds
 from ian_memory.search.meaning import Probe, similar_events
 from ian_memory.search.view import Mask
 
-ENTRIES = "entries"
-EVENTS = "events"
-
 # Reciprocal rank fusion. A small constant, since these lists are short.
 _RANK_CONSTANT = 10
 _MEANING_WEIGHT = 0.9
+# The same for every page, or else the order would change from one to the next.
+_FUSED = 100
 
 
 def _prose(change: EntryWritten | EventRecorded) -> str:
     return change.payload.prose() if change.payload else ""
 
 
-embeds(EntryWritten, ENTRIES)(_prose)
-embeds(EventRecorded, EVENTS)(_prose)
+embeds(EntryWritten)(_prose)
+embeds(EventRecorded)(_prose)
 
 
 class Search(NamedTuple):
@@ -53,14 +52,16 @@ class Search(NamedTuple):
     async def _among(self, mask: Mask, versions: Versions[Any], words: Words) -> dict[int, float]:
         scores = self._word_scores(versions, words)[: len(mask)] * mask
         floor = self.least * min(scores.max(initial=0), 1)
-        by_words = ranking.best(scores > floor, scores, self.limit).tolist()
-        by_meaning = await similar(self.call, self.moment, self.probe, versions, mask, self.limit)
+        by_words = ranking.best(scores > floor, scores, max(self.limit, _FUSED)).tolist()
+        by_meaning = await similar(self.call, self.moment, self.probe, versions, mask, _FUSED)
         fused: defaultdict[int, float] = defaultdict(float)
-        for weight, ranked in ((1, by_words), (_MEANING_WEIGHT, by_meaning)):
+        for weight, ranked in ((1, by_words[:_FUSED]), (_MEANING_WEIGHT, by_meaning)):
             for rank, number in enumerate(ranked):
                 fused[number] += weight * _RANK_CONSTANT / (_RANK_CONSTANT + rank)
-        for number in by_words:
+        for number in by_words[:_FUSED]:
             fused[number] += 2 * bool(scores[number] > 1)
+        for rank, number in enumerate(by_words[_FUSED:], _FUSED):
+            fused.setdefault(number, _MEANING_WEIGHT * _RANK_CONSTANT / (_RANK_CONSTANT + rank))
         return dict(sorted(fused.items(), key=lambda each: -each[1])[: self.limit])
 
     def _word_scores(self, versions: Versions[Any], words: Words) -> NDArray[np.float32]:
@@ -83,7 +84,6 @@ async def similar(
         return {}
     committed = versions.count_at(moment.generation)
     positions = versions.position.values[:committed]
-    space = ENTRIES if versions is moment.history.entries else EVENTS
     among = positions[mask[:committed]]
-    found = await similar_events(call, moment.chain, probe, space, among, limit)
-    return {int(np.searchsorted(positions, at)): cosine for at, cosine in found.items()}
+    found = await similar_events(call, moment.chain, probe, among, limit)
+    return dict(zip(np.searchsorted(positions, list(found)).tolist(), found.values(), strict=True))

@@ -159,18 +159,13 @@ def entry_detail(moment: Moment, uuid: str) -> EntryDetail:
     )
 
 
-def name_of(moment: Moment, uuid: str) -> str | None:
-    entry = moment.entry(uuid)
-    return entry.payload.name if entry and entry.payload else None
-
-
 def relationship_of(moment: Moment, relationship: RelationshipSet) -> Relationship:
     return Relationship(
         source=relationship.source,
         target=relationship.target,
         label=relationship.payload.label if relationship.payload else "",
-        from_name=name_of(moment, relationship.source),
-        to_name=name_of(moment, relationship.target),
+        from_name=moment.history.name(relationship.source, moment.horizon),
+        to_name=moment.history.name(relationship.target, moment.horizon),
         generation=relationship.generation if relationship.generation <= moment.generation else 0,
     )
 

@@ -1,6 +1,5 @@
 """Every version of some subjects, with the generations in which each held."""
 
-from bisect import bisect_right
 from collections.abc import Iterator
 from typing import Generic, Self, TypeVar
 
@@ -8,13 +7,14 @@ import numpy as np
 
 from ian_memory.project.branching import GrowingList, Numbering, branch_of
 from ian_memory.project.events import ProjectChange
-from ian_memory.search.view import Mask
+from ian_memory.search.view import Mask, Rows
 from ian_memory.views.view import Column
 
 C = TypeVar("C", bound=ProjectChange)
 
 OPEN = np.iinfo(np.int32).max
 """The generation at which something ends, until it does."""
+EVERY = slice(None)
 
 
 class Versions(Generic[C]):
@@ -28,6 +28,9 @@ class Versions(Generic[C]):
         self._previous = GrowingList[int | None]()
         self._subjects = Numbering()
         self._latest = Column(np.int32)
+        self._ended = Column(np.intp)
+        self._ended_in = Column(np.int32)
+        """The versions that have ended and their generations, in the order of the log."""
 
     def __copy__(self) -> Self:
         return branch_of(self)
@@ -50,9 +53,14 @@ class Versions(Generic[C]):
         self.until.append(OPEN)
 
     def end(self, uuid: str, generation: int) -> None:
-        number = self._last_number(uuid)
-        if number is not None and self.until.values[number] == OPEN:
+        if (number := self._last_number(uuid)) is not None:
+            self.end_version(number, generation)
+
+    def end_version(self, number: int, generation: int) -> None:
+        if self.until.values[number] == OPEN:
             self.until.values[number] = generation
+            self._ended.append(number)
+            self._ended_in.append(generation)
 
     def numbers(self, uuid: str) -> Iterator[int]:
         """A subject's versions, newest first."""
@@ -77,16 +85,22 @@ class Versions(Generic[C]):
 
     def count_at(self, generation: int) -> int:
         """How many versions had begun by then."""
-        return bisect_right(self.changes, generation, key=lambda change: change.generation)
+        return _through(self.since, generation)
 
-    def holding(self, generation: int) -> Mask:
-        return (self.since.values <= generation) & (generation < self.until.values)
+    def holding(self, generation: int, among: Rows | slice = EVERY) -> Mask:
+        return (self.since.values[among] <= generation) & (generation < self.until.values[among])
 
-    def touched_by(self, generation: int) -> Mask:
+    def touched_by(self, generation: int) -> list[int]:
         """The versions that a generation began or ended, but not both."""
-        touched: Mask = (self.since.values == generation) != (self.until.values == generation)
-        return touched
+        first, last = (_through(self._ended_in, each) for each in (generation - 1, generation))
+        begun = range(self.count_at(generation - 1), self.count_at(generation))
+        return sorted(set(begun).symmetric_difference(self._ended.values[first:last].tolist()))
 
     def _last_number(self, uuid: str) -> int | None:
         subject = self._subjects.get(uuid)
         return None if subject is None else int(self._latest.values[subject])
+
+
+def _through(generations: Column[np.int32], last: int) -> int:
+    # Given a wider integer, numpy would first convert the whole column.
+    return int(generations.values.searchsorted(np.int32(last), side="right"))

@@ -14,7 +14,6 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Query
 from ian_memory.chains.directory import Chain
 from ian_memory.search import vectors
-from ian_memory.search.embeddable import EmbeddedSubjects
 from ian_memory.search.vector_search import vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
@@ -47,12 +46,9 @@ async def probe(call: Call, chain: Chain, query: str) -> Probe | None:
         return None
 
 
-async def probe_of(call: Call, chain: Chain, space: str, uuid: str) -> Probe | None:
-    """A subject's own vector, for finding its neighbours."""
+async def probe_at(chain: Chain, position: int) -> Probe | None:
+    """An event's own vector, for finding its neighbours."""
     if embedding_model() is None:
-        return None
-    position = (await call.view(chain, EmbeddedSubjects)).spaces[space].get(uuid)
-    if position is None:
         return None
     embedding = (await vectors.read_vectors(chain.log, position, position + 1)).get(position)
     return Probe(embedding.vector) if embedding else None
@@ -68,7 +64,7 @@ async def nearest_thoughts(
 
 
 async def similar_events(
-    call: Call, chain: Chain, probe: Probe | None, space: str, among: NDArray[np.int64], limit: int
+    call: Call, chain: Chain, probe: Probe | None, among: NDArray[np.int64], limit: int
 ) -> dict[int, float]:
     """The related log positions of `among` and their cosines, best first."""
     try:

@@ -57,7 +57,7 @@ def query_words(query: str) -> list[QueryWord]:
             words += [QueryWord((gram,), None) for gram in _pairs(run) or [run]]
         else:
             pieces = _PIECE.findall(token[0]) or [token[0]]
-            whole = None if pieces == [token[0]] else _unaccented(token[0].casefold())
+            whole = None if pieces == [token[0]] else unaccented(token[0].casefold())
             words.append(QueryWord(tuple(map(_stem, pieces)), whole))
     return list(dict.fromkeys(words))
 
@@ -70,7 +70,7 @@ def _terms(chunk: str) -> tuple[str, ...]:
             continue
         pieces = _PIECE.findall(token[0]) or [token[0]]
         if pieces != [token[0]]:
-            terms.append(_unaccented(token[0].casefold()))
+            terms.append(unaccented(token[0].casefold()))
         for piece in pieces:
             terms.append(_stem(piece))
             if len(humps := _HUMP.split(piece)) > 1:
@@ -96,11 +96,11 @@ def _stem(word: str) -> str:
         if script.match(word):
             # Russian endings need their й. Everywhere else an accent must not change the stem.
             keeps_marks = "й" in word
-            return _unaccented(stemmer.stemWord(word if keeps_marks else _unaccented(word)))
+            return unaccented(stemmer.stemWord(word if keeps_marks else unaccented(word)))
     return word
 
 
-def _unaccented(word: str) -> str:
+def unaccented(word: str) -> str:
     if word.isascii():
         return word
     return _IGNORED.sub("", unicodedata.normalize("NFD", word)).translate(_STROKED)

@@ -91,7 +91,7 @@ def test_an_endpoint_that_fails_is_tried_again_and_backfill_does_not_wait(tmp_pa
         found = api.post("/v1/recall", chain_key=CHAIN, query="logo")
         assert contents(found) == [NOTES[1]] and "500" in found["notice"]
 
-        server.sql("TRUNCATE vectors, vector_marks")
+        server.sql("TRUNCATE vectors, vector_marks CASCADE")
         backfill = {"chain_key": CHAIN, "batch_size": 2, "openai_api_key": "sk-for-openai"}
         replies = [api.post("/v1/embeddings/backfill", **backfill) for _ in range(4)]
         assert sum(reply["embedded"] for reply in replies) == 3 and replies[-1]["remaining"] == 0

@@ -125,8 +125,9 @@ def test_scores_equal_the_bm25_formula(documents, query):
     assert index.scores(query).tolist() == pytest.approx(list(map(score, documents)), rel=1e-4)
 
 
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 3))), st.integers(1, 9))
-def test_the_best_rows_equal_a_full_sort(rows, count):
-    mask, scores = np.array([m for m, _ in rows], bool), np.array([s for _, s in rows])
+@given(st.integers(0, 2000), st.floats(0, 1), st.sampled_from([1, 4, 1000]), st.integers(1, 20))
+def test_the_best_rows_equal_a_full_sort(size, share, levels, count):
+    pick = np.random.default_rng(size)
+    mask, scores = pick.random(size) < share, pick.integers(levels, size=size + 3)
     ordered = sorted(np.flatnonzero(mask), key=lambda row: (scores[row], row), reverse=True)
     assert ranking.best(mask, scores, count).tolist() == ordered[:count]

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from ian_embedder.mirror import Mirror
+from ian_inference import vector_matrix
 from ian_inference.embedding import Embedding, quantised, unit
 from ian_inference.qdrant_index import QdrantIndex
+from ian_inference.vector_matrix import Passages, VectorMatrix
 from ian_memory.search import vectors
+from ian_memory.search.vector_packs import SPAN
 from ian_memory.search.vector_search import ExactSearch, QdrantSearch
 from ian_memory.views.cache import ViewCache
 from tests.support.in_process import new_log
@@ -82,6 +85,45 @@ async def test_keeps_chains_apart_and_follows_their_growth(world):
     assert set(await world.found(ours)) == set(first)
     later = await world.grow(ours, 10, 20)
     assert await world.found(ours, later[16].vector, count=1) == [16]
+
+
+def test_a_matrix_gives_each_text_once_however_it_grew(monkeypatch):
+    monkeypatch.setattr(vector_matrix, "_BLOCK", 256)
+    pick, matrix, embeddings = np.random.default_rng(1), VectorMatrix(), {}
+    for count in [1, 20, 0, 150, 3, 40]:
+        new = {
+            at: Embedding(quantised(pick.normal(size=64) + pick.normal(size=(1 + at % 9, 64)) / 9))
+            for at in range(len(embeddings), len(embeddings) + count)
+        }
+        matrix.extend(Passages.of(new))
+        embeddings |= new
+        vector = embeddings[len(embeddings) - 1].vector
+        truth = [(unit(each.passages * 1.0) @ vector).max() for each in embeddings.values()]
+        positions, cosines = matrix.nearest(vector, np.ones(len(truth), np.bool_), 10)
+        assert list(cosines) == pytest.approx(sorted(truth, reverse=True)[:10], abs=0.01)
+        assert list(cosines) == pytest.approx([truth[at] for at in positions], abs=0.01)
+
+
+@pytest.mark.parametrize("world", ["exact"], indirect=True)
+async def test_a_restart_loads_packs_and_an_erasure_takes_only_its_own(world):
+    async def packs():
+        return [row[0] for row in await log.db.fetch("SELECT start FROM vector_packs ORDER BY 1")]
+
+    async def found_after_restart():
+        world.search = ExactSearch(ViewCache(2**30))
+        return await world.found(log, embeddings[4].vector, size, size)
+
+    log, size = await new_log(world.platform), 2 * SPAN + 10
+    embeddings = await world.grow(log, 0, size)
+    before = await found_after_restart()
+    assert before[0] == 4 and set(before) == set(embeddings) and await packs() == [0, SPAN]
+    await log.db.execute("DELETE FROM vectors WHERE position >= $1 / 2 AND position < $1", 2 * SPAN)
+    assert await found_after_restart() == before
+    await log.db.execute("UPDATE events SET sealed = '' WHERE position = 4")
+    assert await packs() == [SPAN]
+    assert await found_after_restart() == before[1:]
+    await log.db.execute("DELETE FROM vector_marks")
+    assert await packs() == []
 
 
 async def test_erasure_reaches_it(world):

@@ -12,6 +12,7 @@ from ian_inference.embedding import Embedding, Probe, Profile, Vectors, passages
 from ian_inference.token_match import signs_of
 from ian_inference.transformer import LazyTransformer, Transformer
 
+_THREADS = min(os.cpu_count() or 1, 4)
 # Bounds what recall reads of a very long thought. Later passages are matched by cosine alone.
 _PASSAGES_WITH_TOKENS = 16
 # All of a model's vectors lean one way. Taking off their mean over some unrelated sentences leaves
@@ -38,25 +39,27 @@ class LocalModel:
     def __init__(self, transformer: LazyTransformer, profile: Profile, niceness: int) -> None:
         self.name, self.profile = transformer.name, profile
         self._transformer = transformer
-        self._background = ThreadPoolExecutor(1, "embedder", _give_way, (niceness,))
+        self._background = ThreadPoolExecutor(_THREADS, "embedder", _give_way, (niceness,))
         self._centre: Vectors | None = None
 
     async def embed(self, texts: Sequence[str], key: str | None) -> list[Embedding]:
         transformer = await self._transformer.get(in_a_hurry=False)
-        return [await self._embed(transformer, text) for text in texts]
+        passages = list(map(passages_of, texts))
+        waiting = iter(dict.fromkeys(passage for each in passages for passage in each))
+        done: dict[str, tuple[Vectors, bytes]] = {}
+
+        async def work() -> None:
+            run = asyncio.get_running_loop().run_in_executor
+            # A job for each passage, so that chains take turns and a shutdown waits for few.
+            for passage in waiting:
+                done[passage] = await run(self._background, self._passage, transformer, passage)
+
+        await asyncio.gather(*(work() for _ in range(_THREADS)))
+        return [_joined([done[passage] for passage in each]) for each in passages]
 
     async def probe(self, query: str, key: str | None) -> Probe:
         transformer = await self._transformer.get(in_a_hurry=True)
         return await asyncio.to_thread(self._probe, transformer, passages_of(query)[0])
-
-    async def _embed(self, transformer: Transformer, text: str) -> Embedding:
-        run, vectors, signs = asyncio.get_running_loop().run_in_executor, [], []
-        # A job for each passage, so that chains take turns and a shutdown waits for one at most.
-        for number, passage in enumerate(passages_of(text)):
-            vector, tokens = await run(self._background, self._passage, transformer, passage)
-            vectors.append(vector)
-            signs.append(tokens if number < _PASSAGES_WITH_TOKENS else b"")
-        return Embedding(quantised(np.array(vectors)), signs)
 
     def _passage(self, transformer: Transformer, passage: str) -> tuple[Vectors, bytes]:
         prefix = self.profile.passage_prefix
@@ -76,6 +79,12 @@ class LocalModel:
             neutral = (transformer.run(self.profile.passage_prefix + each) for each in _NEUTRAL)
             self._centre = np.mean([tokens.mean(axis=0) for tokens in neutral], axis=0)
         return transformer.run(text) - self._centre
+
+
+def _joined(passages: list[tuple[Vectors, bytes]]) -> Embedding:
+    vectors, signs = zip(*passages, strict=True)
+    kept = [each if number < _PASSAGES_WITH_TOKENS else b"" for number, each in enumerate(signs)]
+    return Embedding(quantised(np.array(vectors)), kept)
 
 
 def _give_way(niceness: int) -> None:

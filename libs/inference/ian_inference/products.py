@@ -10,7 +10,10 @@ from ian_inference.sessions import open_session
 
 
 def product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> NDArray[np.int32]:
-    """Exact while `left` keeps to seven bits. Beyond that, some processors saturate."""
+    """Exact while `left` keeps to seven bits. Beyond that, some processors saturate.
+
+    `right` is a stack of matrices, and so is the result.
+    """
     result: NDArray[np.int32] = multiplier().run(None, {"left": left, "right": right})[0]
     return result
 
@@ -22,7 +25,7 @@ def multiplier() -> Any:
 
     graph = parser.parse_model(
         '<ir_version: 9, opset_import: ["" : 20]>'
-        "multiply (uint8[M, K] left, int8[K, N] right) => (int32[M, N] result)"
+        "multiply (uint8[M, K] left, int8[S, K, N] right) => (int32[S, M, N] result)"
         "{ result = MatMulInteger(left, right) }"
     )
     return open_session(graph.SerializeToString())

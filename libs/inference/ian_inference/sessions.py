@@ -13,4 +13,10 @@ def open_session(graph: Path | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.enable_cpu_mem_arena = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(
+        graph,
+        options,
+        providers=["CPUExecutionProvider"],
+        # The fused step takes five times as long as the two that it replaces.
+        disabled_optimizers=["SkipLayerNormFusion"],
+    )

@@ -2,15 +2,18 @@
 
 from array import array
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ian_inference.embedding import Embedding, ModelNotSetUp, Vectors, quantised
 from ian_inference.products import product
+from ian_inference.selection import best
 
-_BLOCK = 8192
+# With rows one cache line long, a scan reads memory straight through.
+_TILE = 64
+_BLOCK = 256 * _TILE
 # A query is shifted into seven unsigned bits.
 _QUERY_RANGE = 63
 
@@ -25,78 +28,95 @@ class Matches(NamedTuple):
 NO_MATCHES = Matches(np.empty(0, np.int64), np.empty(0, np.float32))
 
 
+class Passages(NamedTuple):
+    """A vector in each row, and the position of the text that it is from. Positions never fall."""
+
+    positions: NDArray[np.int64]
+    vectors: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, embeddings: Mapping[int, Embedding]) -> Self:
+        each = [embedding.passages for embedding in embeddings.values()]
+        _require_one_size(*(passages.shape[1] for passages in each))
+        positions = np.repeat(np.array(list(embeddings), np.int64), list(map(len, each)))
+        return cls(positions, np.concatenate(each or [np.empty((0, 0), np.int8)]))
+
+
 class VectorMatrix:
-    """A passage is a column. Blocks of columns let it grow without copying or much slack."""
+    """A passage is a column of a tile. Blocks of tiles let it grow without much copying."""
 
     def __init__(self) -> None:
         self._blocks: list[NDArray[np.int8]] = []
         self._positions = array("q")
-        self._norms = array("f")
-        self._sums = array("i")
-        self._has_long_texts = False
+        self._scales = array("f")
+        self._shifts = array("i")
+        """What the shift of a query adds to its product with each passage."""
 
     def nbytes(self) -> int:
         return sum(block.nbytes for block in self._blocks) + 16 * len(self._positions)
 
-    def extend(self, embeddings: Mapping[int, Embedding]) -> None:
-        """By position, which must rise."""
-        if not embeddings:
+    def extend(self, passages: Passages) -> None:
+        """They must come after those that it has."""
+        positions, vectors = passages
+        if not len(positions):
             return
-        counts = [len(each.passages) for each in embeddings.values()]
-        for size in {each.passages.shape[1] for each in embeddings.values()}:
-            self._require_size(size)
-        passages = np.concatenate([each.passages for each in embeddings.values()])
-        self._has_long_texts |= max(counts) > 1
-        self._place(passages)
-        wide = passages.astype(np.int32)
-        self._positions.extend(np.repeat(list(embeddings), counts).tolist())
-        self._norms.extend(np.sqrt((wide * wide).sum(axis=1).clip(1)).tolist())
-        self._sums.extend(wide.sum(axis=1).tolist())
-
-    def _place(self, passages: NDArray[np.int8]) -> None:
-        column = len(self._positions) % _BLOCK
-        while len(passages):
-            if column == 0:
-                self._blocks.append(np.zeros((passages.shape[1], 0), np.int8))
-            fitting, passages = passages[: _BLOCK - column], passages[_BLOCK - column :]
-            stop, width = column + len(fitting), self._blocks[-1].shape[1]
-            if stop > width:
-                self._blocks[-1] = np.pad(
-                    self._blocks[-1], ((0, 0), (0, min(2 * stop, _BLOCK) - width))
-                )
-            self._blocks[-1][:, column:stop] = fitting.T
-            column = stop % _BLOCK
+        self._require_size(vectors.shape[1])
+        self._place(vectors)
+        wide = vectors.astype(np.float32)
+        self._positions.extend(positions.tolist())
+        self._scales.extend((np.einsum("ij,ij->i", wide, wide).clip(1) ** -0.5).tolist())
+        self._shifts.extend((_QUERY_RANGE * wide.sum(axis=1).astype(np.int32)).tolist())
 
     def nearest(self, vector: Vectors, allowed: NDArray[np.bool_], count: int) -> Matches:
         """Among the positions that `allowed` marks. A text is as near as its nearest passage."""
         positions = np.frombuffer(self._positions, np.int64)
-        positions = positions[: np.searchsorted(positions, len(allowed))]
-        is_allowed = allowed[positions]
+        is_allowed = allowed.take(positions[: np.searchsorted(positions, len(allowed))])
         if not is_allowed.any():
             return NO_MATCHES
-        cosines = self._cosines(vector)[: len(positions)]
-        if self._has_long_texts:
-            starts = np.flatnonzero(np.concatenate([[True], positions[1:] != positions[:-1]]))
-            positions, is_allowed = positions[starts], is_allowed[starts]
-            cosines = np.maximum.reduceat(cosines, starts)
-        positions, cosines = positions[is_allowed], cosines[is_allowed]
-        best = np.argpartition(cosines, -min(count, len(cosines)))[-count:]
-        best = best[np.lexsort((best, cosines[best]))[::-1]]
-        return Matches(positions[best], cosines[best])
+        cosines, wanted = self._cosines(vector), count
+        while True:
+            columns = best(is_allowed, cosines, wanted)
+            firsts = np.unique(positions[columns], return_index=True)[1]
+            if len(firsts) >= count or len(columns) < wanted:
+                columns = columns[np.sort(firsts)[:count]]
+                return Matches(positions[columns], cosines[columns])
+            wanted *= 4
+
+    def _place(self, vectors: NDArray[np.int8]) -> None:
+        column = len(self._positions) % _BLOCK
+        while len(vectors):
+            if column == 0:
+                self._blocks.append(np.zeros((0, vectors.shape[1], _TILE), np.int8))
+            fitting, vectors = vectors[: _BLOCK - column], vectors[_BLOCK - column :]
+            tiles, places = np.divmod(column + np.arange(len(fitting)), _TILE)
+            if tiles[-1] >= (have := len(self._blocks[-1])):
+                more = min(2 * tiles[-1] + 1, _BLOCK // _TILE) - have
+                self._blocks[-1] = np.pad(self._blocks[-1], ((0, more), (0, 0), (0, 0)))
+            self._blocks[-1][tiles, :, places] = fitting
+            column = (column + len(fitting)) % _BLOCK
 
     def _require_size(self, dimensions: int) -> None:
-        if self._blocks and len(self._blocks[0]) != dimensions:
-            raise ModelNotSetUp(
-                "The endpoint now gives vectors of another size. Name its new model in "
-                "IANAGENTS_EMBEDDING_MODEL, so that everything is embedded again."
-            )
+        _require_one_size(dimensions, *(block.shape[1] for block in self._blocks[:1]))
 
     def _cosines(self, vector: Vectors) -> Vectors:
         self._require_size(len(vector))
-        query = quantised(vector, _QUERY_RANGE)
+        query, size = quantised(vector, _QUERY_RANGE), len(self._positions)
         shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
-        products = np.concatenate([product(shifted, block)[0] for block in self._blocks])
-        products = products[: len(self._positions)]
-        products -= _QUERY_RANGE * np.frombuffer(self._sums, np.int32)
-        norms = np.frombuffer(self._norms, np.float32) * max(float(np.linalg.norm(query)), 1)
-        return products.astype(np.float32) / norms
+        filled = (
+            block[: -((first - size) // _TILE)]
+            for first, block in zip(range(0, size, _BLOCK), self._blocks, strict=True)
+        )
+        products = np.concatenate([product(shifted, tiles) for tiles in filled], axis=None)[:size]
+        products -= np.frombuffer(self._shifts, np.int32)
+        cosines = products.astype(np.float32)
+        cosines *= np.frombuffer(self._scales, np.float32)
+        cosines *= 1 / max(float(np.linalg.norm(query)), 1)
+        return cosines
+
+
+def _require_one_size(*dimensions: int) -> None:
+    if len(set(dimensions)) > 1:
+        raise ModelNotSetUp(
+            "The endpoint now gives vectors of another size. Name its new model in "
+            "IANAGENTS_EMBEDDING_MODEL, so that everything is embedded again."
+        )

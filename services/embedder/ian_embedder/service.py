@@ -14,12 +14,14 @@ from ian_embedder.mirror import Mirror
 from ian_inference.embedding import NO_MODEL
 from ian_inference.models import embedding_model
 from ian_memory.search import vectors
+from ian_memory.search.vector_packs import SPAN, read_passages
 from ian_memory.search.vector_search import qdrant
 
 _TENDING_SECONDS = 1
-# Writes that come this many times faster than they can be embedded are a burst. Resting as much
-# longer than it worked leaves them the processor, and the backlog is cleared afterwards.
-_OUTRUN = 4
+# Writes that come faster than this outrun the model. Resting while they last leaves them the
+# processor, and the backlog is cleared afterwards.
+_BURST_PER_SECOND = 300
+_GLANCE_SECONDS = 0.1
 _LONGEST_REST_SECONDS = 4
 
 
@@ -41,10 +43,22 @@ class Embedder:
             await vectors.fill(self._platform, log, stop)
             if self._mirror:
                 await self._mirror.copy(log, start, stop)
+            elif (packed := stop // SPAN * SPAN) > start:
+                await read_passages(log, packed - SPAN, packed)
         except NO_MODEL as error:
             raise ConnectionError(error.message) from None
-        if (await log.head()).size - size > _OUTRUN * self.step:
-            await asyncio.sleep(min(_OUTRUN * (time.monotonic() - began), _LONGEST_REST_SECONDS))
+        await _rest_during_burst(log, size, began)
+
+
+async def _rest_during_burst(log: ChainLog, size: int, since: float) -> None:
+    """`size` is what the log had at the time `since`."""
+    until = time.monotonic() + _LONGEST_REST_SECONDS
+    while (now := time.monotonic()) < until:
+        grown = (await log.head()).size - size
+        if grown < _BURST_PER_SECOND * max(now - since, _GLANCE_SECONDS):
+            return
+        size, since = size + grown, now
+        await asyncio.sleep(_GLANCE_SECONDS)
 
 
 @asynccontextmanager

@@ -1,29 +1,16 @@
 """Orders rows."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from ian_common import clock
-from ian_memory.search.view import Mask, Rows, ThoughtIndex
+from ian_inference.selection import best as best
+from ian_memory.search.view import Rows, ThoughtIndex
 
 HALF_LIFE = 90 * clock.DAY
 # Each doubling of a thought's uses adds this share of its importance.
 _LIFT = 0.1
 _EVERY_ROW = slice(None)
-
-
-def best(mask: Mask, scores: NDArray[Any], count: int) -> Rows:
-    """The `count` highest-scoring rows of `mask`. Of equals, the newest comes first."""
-    rows = np.flatnonzero(mask)
-    values = scores[rows]
-    if len(rows) > count:
-        cutoff = np.partition(values, -count)[-count]
-        above = np.flatnonzero(values > cutoff)
-        kept = np.concatenate([above, np.flatnonzero(values == cutoff)[len(above) - count :]])
-        rows, values = rows[kept], values[kept]
-    return rows[np.lexsort((rows, values))[::-1]]
 
 
 def effective_importance(

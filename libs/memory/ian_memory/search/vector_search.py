@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from pydantic import Field, FilePath, SecretStr
 
 from ian_common.log.events import Event
-from ian_common.log.reader import PAGE, ChainLog
+from ian_common.log.reader import ChainLog
 from ian_common.platform import Platform
 from ian_common.settings import FromEnvironment
 from ian_inference.embedding import Vectors
@@ -15,6 +15,7 @@ from ian_inference.products import multiplier
 from ian_inference.vector_matrix import NO_MATCHES, Matches, VectorMatrix
 from ian_memory.api.runtime import Runtime
 from ian_memory.search import vectors
+from ian_memory.search.vector_packs import SPAN, read_passages
 from ian_memory.search.view import Mask
 from ian_memory.views.cache import ViewCache
 from ian_memory.views.view import View
@@ -61,8 +62,8 @@ class _ChainVectors(View):
         async with self._lock:
             stop = await vectors.first_unstored(log)
             while self.stop < stop:
-                end = min(self.stop + PAGE, stop)
-                self.matrix.extend(await vectors.read_vectors(log, self.stop, end))
+                end = min((self.stop // SPAN + 1) * SPAN, stop)
+                self.matrix.extend(await read_passages(log, self.stop, end))
                 self.stop = end
 
 

@@ -25,8 +25,8 @@ _MARK = "SELECT next_position FROM vector_marks WHERE chain_id = $1 AND model = 
 _byte_strings = msgspec.msgpack.Decoder(list[bytes])
 
 
-class _Overtaken(Exception):
-    pass
+class Overtaken(Exception):
+    """An erasure or a replay has come since the reading."""
 
 
 @cache
@@ -78,7 +78,7 @@ async def fill(platform: Platform, log: ChainLog, stop: int, key: str | None = N
             key = key or await owners_key(platform, log.chain_id)
             embeddings = dict(zip(texts, await model.embed(list(texts.values()), key), strict=True))
         # Whatever an erasure or a replay overtook is read again.
-        with suppress(_Overtaken, asyncpg.DeadlockDetectedError):
+        with suppress(Overtaken, asyncpg.DeadlockDetectedError):
             await store(platform, log, embeddings, range(start, end), head)
             embedded += len(embeddings)
     return embedded
@@ -96,7 +96,7 @@ async def store(
         async with platform.pool.acquire() as db, db.transaction():
             mark = await db.fetchval(f"{_MARK} FOR UPDATE", log.chain_id, model_id())
             if (mark or 0) < span.start:
-                raise _Overtaken
+                raise Overtaken
             await db.execute(
                 "INSERT INTO vector_marks AS mark VALUES ($1, $2, $3) ON CONFLICT (chain_id, model)"
                 " DO UPDATE SET next_position = greatest(mark.next_position, $3)",
@@ -109,7 +109,7 @@ async def store(
                 _rows(log, embeddings),
             )
             if not await log.hold_off_erasure(db, read_at):
-                raise _Overtaken
+                raise Overtaken
     except asyncpg.ForeignKeyViolationError:
         raise ChainGone from None
 

@@ -44,6 +44,18 @@ class ReferenceGraph:
                         activation[target] = max(activation.get(target, 0), passed)
         return {row: level for row, level in activation.items() if visible[row]}
 
+    def sources(self, row, seeds, depth, visible):
+        """The kinds of edge that bring a row all of its activation."""
+        if row in seeds:
+            return {"seed"}
+        before = self.activation(seeds, depth - 1, visible) | dict.fromkeys(seeds, 1.0)
+        passed = [
+            (before.get(a + b - row, 0) * 0.55 * min(1.5, weight), kind)
+            for (a, b, kind), weight in self.weights.items()
+            if row in (a, b)
+        ]
+        return {kind for level, kind in passed if level > max(passed)[0] - 1e-9}
+
     def score(self, row, activation):
         importance = self.thoughts[row]["importance"]
         base = 1.0 if importance >= 0.95 else 0.4 + 0.3 * importance

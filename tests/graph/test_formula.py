@@ -1,5 +1,6 @@
 """The view alone, fed with events: against the reference, and as time passes."""
 
+import pickle
 import random
 
 import numpy as np
@@ -16,7 +17,7 @@ from ian_memory.graph.events import (
     ThoughtsLinked,
 )
 from ian_memory.graph.rules import Wakefulness
-from ian_memory.graph.spreading import SOURCES, spread
+from ian_memory.graph.spreading import Spread
 from ian_memory.graph.view import Graph
 from ian_memory.thoughts.events import Ref, ThoughtAppended, ThoughtText
 from tests.graph.reference import ReferenceGraph
@@ -65,6 +66,7 @@ def weights(graph, a, b):
 
 @pytest.mark.parametrize("seed", range(60))
 def test_activation_equals_the_reference_on_a_random_graph(seed, monkeypatch):
+    """Every other one has been through a snapshot, which holds no embedding edges."""
     monkeypatch.setattr(adjacency, "_SHORT_RUN", 16)
     pick, graph, reference = random.Random(seed), Graph(), ReferenceGraph()
     size = pick.randint(2, 60)
@@ -91,22 +93,26 @@ def test_activation_equals_the_reference_on_a_random_graph(seed, monkeypatch):
         if pick.random() < 0.3:
             graph.settle()
     graph.settle()
+    if seed % 2:
+        graph = pickle.loads(pickle.dumps(graph))
+        assert not graph.edges.pairs["has"][:, EdgeType.embedding].any()
+        alike = [(a, b) for a, b, kind in reference.weights if kind == "embedding"]
+        graph.edges.add(EdgeType.embedding, np.array(alike, int).reshape(-1, 2))
 
     for depth in range(6):
         seeds = pick.sample(range(size), pick.randint(1, 2))
         visible = np.array([pick.random() < 0.85 for _ in range(size)])
-        got = spread(graph, visible, np.array(seeds), depth)
+        got = Spread(graph, visible, np.array(seeds), depth)
         levels = {row: got.activation[row] for row in np.flatnonzero(got.reached)}
         assert levels == pytest.approx(reference.activation(seeds, depth, visible))
-        for row in levels:
-            kinds = {kind for a, b, kind in reference.weights if row in (a, b)}
-            assert SOURCES[got.source[row]] in ({"seed"} if row in seeds else kinds)
+        for row, source in zip(levels, got.sources(np.array(list(levels), int)), strict=True):
+            assert source in reference.sources(row, seeds, depth, visible)
 
 
 def test_a_shared_concept_is_not_stored_as_pairs():
     graph = folded(*(appended(row, concepts=["all"]) for row in range(1000)))
     assert len(graph.edges.pairs) == 0
-    assert spread(graph, np.ones(1000, bool), np.array([0]), 2).reached.all()
+    assert Spread(graph, np.ones(1000, bool), np.array([0]), 2).reached.all()
 
 
 def test_an_embedding_edge_weighs_the_same_whenever_it_arrives():
@@ -138,7 +144,7 @@ def test_only_a_light_edge_that_is_long_unused_is_forgotten():
     graph = folded(*thoughts, activated(4, 5), *links, forgetting)
     assert [weights(graph, 0, row) for row in (1, 2, 3)] == [{}, {"manual": 0.1}, {"manual": 0.09}]
     assert graph.upkeep[99].forgotten == 1 and len(graph.edges.pairs) == 2
-    assert spread(graph, np.ones(6, bool), np.array([4]), 1).activation[5] == 0.275
+    assert Spread(graph, np.ones(6, bool), np.array([4]), 1).activation[5] == 0.275
 
 
 def test_a_graph_sleeps_each_period_until_it_has_settled():

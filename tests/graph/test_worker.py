@@ -78,6 +78,7 @@ def test_a_graph_rebuilt_from_the_log_equals_the_live_one(new_server, llm):
             return api.get("/v1/memory/graph", chain_key=CHAIN, min_weight=0), recalled
 
         live = everything()
+        assert len(server.sql("SELECT FROM likenesses")) <= 2
         kinds = {kind for *_, kind in edges(api)}
         assert kinds == {"ref", "concept", "temporal", "embedding", "manual"}
         server.sql("DELETE FROM likenesses")

@@ -11,7 +11,7 @@ _ROW_BITS = 32
 # Inserting moves a whole run, so new pairs gather in a short one first.
 _SHORT_RUN = 16_384
 # Looking a row up costs about as much as scanning this many arcs.
-_SCAN_RATIO = 8
+_SCAN_RATIO = 50
 
 
 class Arcs(NamedTuple):
@@ -20,6 +20,10 @@ class Arcs(NamedTuple):
     sources: Rows
     targets: Rows
     slots: Rows
+
+
+def joined(parts: list[Arcs]) -> Arcs:
+    return Arcs(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def pair_keys(sources: Rows, targets: Rows) -> Rows:
@@ -55,24 +59,21 @@ class _Run:
         places = np.searchsorted(self.keys, keys).clip(max=len(self.keys) - 1)
         return np.where(self.keys[places] == keys, self.slots[places], -1)
 
-    def leaving(self, rows: Rows) -> Rows:
-        """The places of the arcs from these rows."""
-        if not (len(self.keys) and len(rows)):
-            return np.empty(0, np.intp)
-        if _SCAN_RATIO * len(rows) > len(self.keys):
-            wanted = np.zeros(max(len(self._starts), rows.max() + 1), np.bool_)
-            wanted[rows] = True
-            return np.flatnonzero(wanted.take(self._sources))
-        starts = self._starts.take(rows, mode="clip")
-        return ranges(starts, self._starts.take(rows + 1, mode="clip") - starts)
+    def leaving(self, rows: Rows) -> Arcs:
+        starts, stops = np.searchsorted(self.keys, (rows << _ROW_BITS, rows + 1 << _ROW_BITS))
+        return self._arcs(ranges(starts, stops - starts))
+
+    def leaving_marked(self, marked: Mask) -> Arcs:
+        if _SCAN_RATIO * np.count_nonzero(marked) < len(self.keys):
+            return self.leaving(np.flatnonzero(marked))
+        return self._arcs(np.flatnonzero(marked.take(self._sources)))
+
+    def _arcs(self, places: Rows) -> Arcs:
+        return Arcs(*pair_ends(self.keys.take(places)), self.slots.take(places))
 
     @cached_property
     def _sources(self) -> Rows:
         return self.keys >> _ROW_BITS
-
-    @cached_property
-    def _starts(self) -> Rows:
-        return np.cumsum(np.bincount((self.keys >> _ROW_BITS) + 1, minlength=1))
 
 
 class Adjacency:
@@ -85,7 +86,7 @@ class Adjacency:
         """The pairs must be new."""
         low, high = pair_ends(keys)
         short = self._short.merged(np.append(keys, pair_keys(high, low)), np.tile(slots, 2))
-        if len(short.keys) > _SHORT_RUN:
+        if len(short.keys) > _SHORT_RUN + len(self._long.keys) // 64:
             self._long, short = self._long.merged(short.keys, short.slots), _Run()
         self._short = short
 
@@ -94,12 +95,12 @@ class Adjacency:
         slots: Rows = np.maximum(self._long.find(keys), self._short.find(keys))
         return slots
 
-    def leaving(self, rows: Rows) -> Arcs:
-        found = [(run, run.leaving(rows)) for run in (self._long, self._short)]
-        keys = np.concatenate([run.keys.take(places) for run, places in found])
-        return Arcs(
-            *pair_ends(keys), np.concatenate([run.slots.take(places) for run, places in found])
-        )
+    def leaving(self, rows: Rows) -> list[Arcs]:
+        return [run.leaving(rows) for run in (self._long, self._short)]
+
+    def leaving_marked(self, marked: Mask) -> list[Arcs]:
+        """`marked` covers every row."""
+        return [run.leaving_marked(marked) for run in (self._long, self._short)]
 
     def keep(self, kept: Mask) -> None:
         """Drop the other slots, and close up the numbers."""

@@ -63,6 +63,21 @@ class Edges:
         self._count = 0
         self.weight = np.zeros(0)
         """By slot. Apart from the rest, because every step of activation reads it."""
+        self.last_page = 0
+        """The newest page of embedding edges that has been taken in."""
+
+    def __getstate__(self) -> dict[str, NDArray[Any]]:
+        """Only what the log gives. Embedding edges may be arriving meanwhile, in another thread."""
+        pairs = self.pairs.copy()
+        pairs["has"][:, EdgeType.embedding] = pairs["is_heavy"] = False
+        return {"pairs": pairs[pairs["has"].any(axis=1) | (pairs["fired_at"] > 0)]}
+
+    def __setstate__(self, state: dict[str, NDArray[Any]]) -> None:
+        Edges.__init__(self)
+        self._pairs, self._count = state["pairs"], len(state["pairs"])
+        slots = np.arange(self._count)
+        self.adjacency.add(self._pairs["key"], slots)
+        self._reweigh(slots)
 
     @property
     def pairs(self) -> NDArray[Any]:

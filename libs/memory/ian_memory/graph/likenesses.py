@@ -10,7 +10,8 @@ from ian_common.log.reader import ChainLog
 from ian_memory.search.view import Rows
 
 _STORED = np.dtype("<i4")
-_PAGES_AT_ONCE = 50
+_PAGES_AT_ONCE = 25
+_JOINED_UP_TO = 256
 
 
 class Page(NamedTuple):
@@ -26,7 +27,23 @@ class Stretch(NamedTuple):
 
 
 async def save(db: Connection, log: ChainLog, stretch: Stretch, since: int, ends: Rows) -> None:
-    """`since` is the earliest position that the stretch was compared with."""
+    """`since` is the earliest position that the stretch was compared with.
+
+    A short page takes in the one before it, so that single writes do not leave a page each.
+    """
+    # An erasure locks the chain and then its pages, so this must too.
+    await db.execute("SELECT FROM chains WHERE id = $1 FOR SHARE", log.chain_id)
+    if last := await db.fetchrow(
+        "DELETE FROM likenesses WHERE chain_id = $1"
+        " AND number = (SELECT max(number) FROM likenesses WHERE chain_id = $1)"
+        " AND stop <= $2 AND start >= $3 AND sealed IS NOT NULL"
+        " RETURNING since, start, stop, sealed",
+        log.chain_id,
+        stretch.start,
+        stretch.stop - _JOINED_UP_TO,
+    ):
+        ends = np.concatenate([_open(log, *last[1:]), ends])
+        stretch, since = Stretch(last["start"], stretch.stop), min(since, last["since"])
     await db.execute(
         "INSERT INTO likenesses (chain_id, start, stop, since, sealed) VALUES ($1, $2, $3, $4, $5)",
         log.chain_id,
@@ -44,11 +61,8 @@ async def pages_after(log: ChainLog, number: int) -> AsyncIterator[list[Page]]:
         number,
         _PAGES_AT_ONCE,
     ):
-        pages = []
-        for number, start, stop, sealed in rows:
-            ends = np.frombuffer(log.key.open(sealed, _context(start, stop)), _STORED)
-            pages.append(Page(number, ends.astype(np.intp).reshape(-1, 2)))
-        yield pages
+        yield [Page(row[0], _open(log, *row[1:])) for row in rows]
+        number = rows[-1][0]
         if len(rows) < _PAGES_AT_ONCE:
             return
 
@@ -61,6 +75,11 @@ async def erased(log: ChainLog) -> list[Stretch]:
 
 async def drop_erased(db: Connection, log: ChainLog) -> None:
     await db.execute("DELETE FROM likenesses WHERE chain_id = $1 AND sealed IS NULL", log.chain_id)
+
+
+def _open(log: ChainLog, start: int, stop: int, sealed: bytes) -> Rows:
+    ends = np.frombuffer(log.key.open(sealed, _context(start, stop)), _STORED)
+    return ends.astype(np.intp).reshape(-1, 2)
 
 
 def _context(start: int, stop: int) -> bytes:

@@ -113,7 +113,7 @@ async def _activated(
     graph, index = seen = await see(call, chain)
     visible = seen.mask(request.peer_id)
     seeds = _seeds(seen, request, context, visible)
-    spread = spreading.spread(graph, visible, seeds, request.depth)
+    spread = spreading.Spread(graph, visible, seeds, request.depth)
     nodes_reached = int(np.count_nonzero(spread.reached))
     spread.reached[seeds] &= with_seeds
     rows = np.flatnonzero(spread.reached)
@@ -125,10 +125,12 @@ async def _activated(
             "activation": round(spread.activation[row], _DIGITS),
             "base_activation": round(base, _DIGITS),
             "score": round(score, _DIGITS),
-            "source": spreading.SOURCES[spread.source[row]],
+            "source": source,
             "last_activated_at": int(graph.activated_at.values[row]) or None,
         }
-        for row, base, score in zip(rows.tolist(), bases.tolist(), scores.tolist(), strict=True)
+        for row, base, score, source in zip(
+            rows.tolist(), bases.tolist(), scores.tolist(), spread.sources(rows), strict=True
+        )
     }
     pinned = _pinned(seen, visible) if with_pinned else []
     if request.reinforce and len(rows):

@@ -31,17 +31,18 @@ class Seen(NamedTuple):
 async def see(call: Call, chain: Chain) -> Seen:
     index = await call.view(chain, ThoughtIndex)
     graph = await call.view(chain, Graph)
-    async for pages in likenesses.pages_after(chain.log, graph.last_page):
+    edges = graph.edges
+    async for pages in likenesses.pages_after(chain.log, edges.last_page):
         ends = []
         for page in pages:
             if page.ends.max(initial=-1) >= len(graph):
                 break
             # Another call may have taken it in meanwhile.
-            if page.number > graph.last_page:
+            if page.number > edges.last_page:
                 ends.append(page.ends)
-                graph.last_page = page.number
+                edges.last_page = page.number
         if ends:
-            graph.edges.add(EdgeType.embedding, np.concatenate(ends))
-        if graph.last_page < pages[-1].number:
+            edges.add(EdgeType.embedding, np.concatenate(ends))
+        if edges.last_page < pages[-1].number:
             break
     return Seen(graph, index)

@@ -1,9 +1,11 @@
 """Finds where activation starts, from the words of a context."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
 from ian_memory.graph.view import Graph
 from ian_memory.search import ranking
@@ -25,10 +27,9 @@ def seeds_from(context: str, graph: Graph, index: ThoughtIndex, visible: Mask) -
     found = (*_WORD.findall(context), *regex.findall(r"\w+", context))
     words = [w for w in dict.fromkeys(found) if len(w) >= _MIN_LETTERS or _DENSE.search(w)]
     for hits in _hits(words, graph, index, visible):
-        if len(hits := _among(hits, visible)):
-            counts = np.bincount(hits)
-            worth = counts * index.importance.values[: len(counts)]
-            return ranking.best(counts > 0, worth, MAX_SEEDS)
+        counts = np.bincount(hits)[: min(len(visible), len(index))]
+        if (matched := visible[: len(counts)] & (counts > 0)).any():
+            return ranking.best(matched, counts * index.importance.values[: len(counts)], MAX_SEEDS)
     return np.empty(0, np.intp)
 
 
@@ -39,14 +40,11 @@ def _hits(words: list[str], graph: Graph, index: ThoughtIndex, visible: Mask) ->
     names = {*words, *map(str.casefold, words)} & tags.keys()
     yield _joined([np.array(tags[name], np.intp) for name in names])
     terms = dict.fromkeys(term for word in query_words(" ".join(words)) for term in word.terms)
-    postings = (_among(index.keywords.postings(term)[0].astype(np.intp), visible) for term in terms)
-    yield _joined(sorted(filter(len, postings), key=len)[:_CONTENT_WORDS])
+    # A view may be ahead of the other, so a row may be past the end of `visible`.
+    postings = (index.keywords.postings(term)[0] for term in terms)
+    seen = (rows.compress(visible.take(rows, mode="clip")) for rows in postings)
+    yield _joined(sorted(filter(len, seen), key=len)[:_CONTENT_WORDS])
 
 
-def _among(rows: Rows, visible: Mask) -> Rows:
-    """`rows` may run past the end of `visible`, when one view is ahead of the other."""
-    return rows[visible.take(rows, mode="clip") & (rows < len(visible))]
-
-
-def _joined(parts: list[Rows]) -> Rows:
+def _joined(parts: list[NDArray[Any]]) -> Rows:
     return np.concatenate([np.empty(0, np.intp), *parts])

@@ -48,6 +48,7 @@ class Graph(View):
         EdgesForgotten,
         GraphRebuilt,
     )
+    is_snapshotted = True
 
     def __init__(self) -> None:
         self.edges = Edges()
@@ -57,8 +58,6 @@ class Graph(View):
         self.activated_at = Column(np.int64)
         self.upkeep: dict[int, Upkeep] = {}
         """What each maintenance event did, by its position."""
-        self.last_page = 0
-        """The newest page of embedding edges that has been taken in."""
         self._rows: dict[str, int] = {}
         self._present = Column(np.bool_)
         self._fires = Column(np.float64)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from ian_common.log.rows import new_body, seal_event
 from ian_embedder.mirror import Mirror
 from ian_inference import vector_matrix
 from ian_inference.embedding import Embedding, quantised, unit
@@ -11,6 +12,7 @@ from ian_inference.vector_matrix import Passages, VectorMatrix
 from ian_memory.search import vectors
 from ian_memory.search.vector_packs import SPAN
 from ian_memory.search.vector_search import ExactSearch, QdrantSearch
+from ian_memory.thoughts.events import ThoughtErased
 from ian_memory.views.cache import ViewCache
 from tests.support.in_process import new_log
 
@@ -130,10 +132,14 @@ async def test_erasure_reaches_it(world):
     log = await new_log(world.platform)
     embeddings = await world.grow(log, 0, 10)
     assert 4 in await world.found(log)
-    await log.db.execute(
-        "UPDATE events SET sealed = '' WHERE position = 4;"
-        "UPDATE chains SET size = size + 1, erasures = 1"
-    )
+    await log.db.execute("UPDATE chains SET size = 11, erasures = 1")
+    for event in (ThoughtErased(subject=log.uuid, positions=(4,), position=at) for at in (4, 10)):
+        await log.db.execute(
+            "INSERT INTO events VALUES ($1, $2, $3, $4, $5, $6, $7)"
+            " ON CONFLICT (chain_id, position) DO UPDATE SET (kind, subject, leaf, sealed)"
+            " = ($3, $4, $6, $7)",
+            *seal_event(log.key, log.chain_id, event, new_body(event).erased(), b""),
+        )
     await world.mirror.tend()
     assert set(await world.found(log)) == set(embeddings) - {4}
 

@@ -87,4 +87,8 @@ class HostedModel:
     def _connect(self) -> "AsyncOpenAI":
         import openai.resources.embeddings
 
-        return openai.AsyncOpenAI(base_url=self._url, api_key="none", max_retries=0)
+        # The client that it would make has a finaliser, which fails as the process exits.
+        http = openai.DefaultAsyncHttpxClient()
+        return openai.AsyncOpenAI(
+            base_url=self._url, api_key="none", max_retries=0, http_client=http
+        )

@@ -1,7 +1,8 @@
 """Exact cosine search over one chain's vectors, at a byte for each dimension."""
 
 from array import array
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -49,6 +50,7 @@ class VectorMatrix:
         self._blocks: list[NDArray[np.int8]] = []
         self._positions = array("q")
         self._scales = array("f")
+        """One over each passage's length, or 0 once it is erased."""
         self._shifts = array("i")
         """What the shift of a query adds to its product with each passage."""
 
@@ -67,10 +69,19 @@ class VectorMatrix:
         self._scales.extend((np.einsum("ij,ij->i", wide, wide).clip(1) ** -0.5).tolist())
         self._shifts.extend((_QUERY_RANGE * wide.sum(axis=1).astype(np.int32)).tolist())
 
+    def erase(self, positions: Iterable[int]) -> None:
+        for position in positions:
+            first = bisect_left(self._positions, position)
+            for column in range(first, bisect_left(self._positions, position + 1)):
+                block, place = divmod(column, _BLOCK)
+                self._blocks[block][place // _TILE, :, place % _TILE] = 0
+                self._scales[column] = self._shifts[column] = 0
+
     def nearest(self, vector: Vectors, allowed: NDArray[np.bool_], count: int) -> Matches:
         """Among the positions that `allowed` marks. A text is as near as its nearest passage."""
         positions = np.frombuffer(self._positions, np.int64)
         is_allowed = allowed.take(positions[: np.searchsorted(positions, len(allowed))])
+        is_allowed &= np.frombuffer(self._scales, np.float32)[: len(is_allowed)] > 0
         if not is_allowed.any():
             return NO_MATCHES
         cosines, wanted = self._cosines(vector), count

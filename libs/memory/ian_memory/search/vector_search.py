@@ -1,6 +1,7 @@
 """Finds a chain's nearest vectors: exactly, in memory, or in Qdrant where one is set."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
@@ -45,7 +46,7 @@ class _ChainVectors(View):
 
     def __init__(self) -> None:
         self.matrix = VectorMatrix()
-        self.stop = 0
+        self.stop = self._size = 0
         self._lock = asyncio.Lock()
 
     def apply(self, event: Event) -> None: ...
@@ -53,14 +54,21 @@ class _ChainVectors(View):
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         if start == 0:
             await asyncio.to_thread(multiplier)
+        self._size = stop
         await self.refresh(log)
+
+    def erase(self, erased: Sequence[Event]) -> bool:
+        self.matrix.erase(event.position for event in erased)
+        # A refresh that is under way may have read a vector before it was erased.
+        return not self._lock.locked()
 
     def nbytes(self) -> int:
         return 1024 + self.matrix.nbytes()
 
     async def refresh(self, log: ChainLog) -> None:
         async with self._lock:
-            stop = await vectors.first_unstored(log)
+            # No further than the log as it was folded, since only that is checked for erasures.
+            stop = min(await vectors.first_unstored(log), self._size)
             while self.stop < stop:
                 end = min((self.stop // SPAN + 1) * SPAN, stop)
                 self.matrix.extend(await read_passages(log, self.stop, end))

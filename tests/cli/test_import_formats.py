@@ -86,6 +86,8 @@ def test_each_user_of_mem0_becomes_a_peer():
         (["food", "peer:ana"], "2025-07-20T08:30:36.275Z"),
         (["peer:bo"], "2025-07-20T08:30:36.275Z"),
     ]
+    graph = {"relations": [{"source": "ana", "relationship": "lives_in", "destination": "porto"}]}
+    assert fields(read("x.json", json.dumps(graph)), "content") == [("ana lives in porto",)]
 
 
 def test_the_mcp_servers_graph_becomes_facts():
@@ -182,6 +184,9 @@ def test_half_an_emoji_does_not_end_a_long_document():
         "March 21st, 2026 at 2:30pm",
         "21-Mar-26 14:30",
         "2026-03-21 14:30:00 UTC",
+        "2026-03-21 14.30",
+        "21.03.2026 14.30.00",
+        "14:30 21.03.26",
         "202603211430",
         "20260321143000",
         "1774103400",
@@ -198,6 +203,24 @@ def test_dates_are_read_in_their_usual_spellings(spelling):
 def test_what_is_no_certain_date_is_refused(spelling):
     with pytest.raises(ValueError, match="is not a date"):
         parse_date(spelling, None)
+
+
+def test_a_short_year_between_dashes_may_come_first():
+    with pytest.raises(ValueError, match="ymd"):
+        parse_date("26-03-21", None)
+    assert parse_date("26-03-21", "ymd").startswith("2026-03-21")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("x.csv", "Date,Time,Note\n21/03/2026,2:30 PM,Hi"),
+        ("x.md", "---\ndate: 2026-03-21 14:30 # UTC\n---\nHi"),
+        ("x.json", f'[{{"id": {2**64 - 1}, "text": "Hi", "time": 1774103400.0}}]'),
+    ],
+)
+def test_a_time_is_kept_whatever_stands_beside_it(name, content):
+    assert fields(read(name, content), "occurred_at") == [("2026-03-21T14:30:00.000Z",)]
 
 
 @given(

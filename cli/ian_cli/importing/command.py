@@ -28,7 +28,7 @@ def import_(
         list[str] | None, typer.Option("--column", help="Such as content=Summary. Repeatable.")
     ] = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, typer.Option(help="How to read 01/02/2026.")
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="How to read 01/02/2026.")
     ] = None,
     encoding: str = "utf-8-sig",
     tags: Annotated[list[str] | None, typer.Option("--tag", help="Added to each thought.")] = None,
@@ -41,6 +41,8 @@ def import_(
 
     with reporting():
         _require_encoding(encoding)
+        if pipe := next((file for file in files if not file.is_file()), None):
+            raise Problem(f"{pipe} can be read only once. Save it as a file, and import that.")
         name = require_chain(chain)
         mapper = Mapper(agent, tags or [], date_order, _columns(columns or []))
         preview = (print_json if as_json else _preview) if dry_run else None

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 from ian_common import clock
 
-DateOrder: TypeAlias = Literal["dmy", "mdy"]
+DateOrder: TypeAlias = Literal["dmy", "mdy", "ymd"]
 
 _TIME = re.compile(
     r"(?<![\d:])(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:\.\d+)?)?) ?(?:(?P<half>[AP])\.?M\.?)?"
@@ -20,7 +20,9 @@ _YEAR_FIRST = ("%Y %m %d", "%Y %b %d", "%Y %B %d")
 _NAMED_MONTH = [
     f"{order} {year}" for year in ("%Y", "%y") for order in ("%d %b", "%d %B", "%b %d", "%B %d")
 ]
-_ORDERS = {"dmy": "%d %m", "mdy": "%m %d"}
+_ORDERS = {"dmy": ["%d %m %Y", "%d %m %y"], "mdy": ["%m %d %Y", "%m %d %y"], "ymd": ["%y %m %d"]}
+# ISO 8601 would read the minutes of 14.30 as a fraction.
+_DOTTED_TIME = re.compile(r"(?<=\d[ T])\d\d?\.\d\d(?:\.\d\d)?(?![\d.])")
 
 
 def parse_date(text: str, order: DateOrder | None) -> str:
@@ -32,7 +34,7 @@ def parse_date(text: str, order: DateOrder | None) -> str:
             return clock.iso(clock.from_datetime(moment))
     except _Ambiguous:
         raise ValueError(
-            f"{text!r} could have the day or the month first. Use --date-order dmy or mdy"
+            f"{text!r} can be read as more than one day. Use --date-order dmy, mdy or ymd"
         ) from None
     except (ValueError, OverflowError):
         pass
@@ -48,6 +50,7 @@ def _moment(text: str, order: DateOrder | None) -> datetime | None:
     if re.fullmatch(r"1?\d{9}(\.\d+)?|1\d{12}", text):
         seconds = float(text)
         return datetime.fromtimestamp(seconds / 1000 if seconds > 1e11 else seconds, UTC)
+    text = _DOTTED_TIME.sub(lambda found: found[0].replace(".", ":"), text)
     with suppress(ValueError):
         return datetime.fromisoformat(re.sub(r"^(\d{8})(?=\d)", r"\1T", text))
     time = _TIME.search(text)
@@ -64,8 +67,9 @@ def _day(text: str, order: DateOrder | None) -> datetime | None:
     parts = " ".join(re.findall(r"[A-Z]+|\d+", _NOISE.sub(" ", text))).replace("SEPT ", "SEP ")
     if readings := _readings(parts, [*_YEAR_FIRST, *_NAMED_MONTH]):
         return readings[0]
-    orders = [_ORDERS[order]] if order else _ORDERS.values()
-    readings = _readings(parts, [f"{each} {year}" for each in orders for year in ("%Y", "%y")])
+    # With dashes, 26-03-21 may be ISO 8601 cut short.
+    orders = [order] if order else ["dmy", "mdy", *["ymd"] * ("-" in text)]
+    readings = _readings(parts, [pattern for each in orders for pattern in _ORDERS[each]])
     if len(set(readings)) > 1:
         raise _Ambiguous
     return readings[0] if readings else None

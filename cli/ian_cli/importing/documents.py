@@ -42,11 +42,10 @@ def read_lines(text: TextIO, mapper: Mapper) -> Items:
 
 
 def read_document(text: TextIO, start: str, mapper: Mapper) -> Items:
-    options = {"use_float": True, "multiple_values": True}
     if start.lstrip().startswith("["):
-        values = ijson.items(_Utf8(text), "item", **options)
+        values = ijson.items(_Utf8(text), "item", multiple_values=True)
     else:
-        values = _listed(ijson.parse(_Utf8(text), **options))
+        values = _listed(ijson.parse(_Utf8(text), multiple_values=True))
     number = 0
     try:
         for number, value in enumerate(values, 1):
@@ -88,11 +87,11 @@ def _items(place: str, value: Any, mapper: Mapper) -> Items:
                 return
             for content in [f"{name} ({kind})", *(f"{name}: {fact}" for fact in facts)]:
                 yield _fact(place, content, name)
-        case {"from": str(source), "relationType": str(relation), "to": str(target)} | {
-            "source": str(source),
-            "relationship": str(relation),
-            "target": str(target),
-        }:
+        case (
+            {"from": str(source), "relationType": str(relation), "to": str(target)}
+            | {"source": str(source), "relationship": str(relation), "target": str(target)}
+            | {"source": str(source), "relationship": str(relation), "destination": str(target)}
+        ):
             yield _fact(place, f"{source} {relation.replace('_', ' ')} {target}", source, target)
         case dict() if lists := _lists_of_records(value, mapper):
             for number, each in enumerate((each for listed in lists for each in listed), 1):

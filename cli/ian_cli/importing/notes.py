@@ -33,7 +33,8 @@ def read_notes(text: str, file_name: str) -> Items:
         shared["date"] = day[0]
     if front := _FRONT_MATTER.match(text):
         for name, written in sorted(_PROPERTY.findall(front[1]), reverse=True):
-            if value := re.sub(r"\n\s*- ", ",", written).strip().strip("\"'"):
+            uncommented = re.sub(r" # .*", "", written)
+            if value := re.sub(r"\n\s*- ", ",", uncommented).strip().strip("\"'"):
                 shared["date" if name == "created" else name] = value
     for unwanted in (_FRONT_MATTER, BLOCK):
         text = unwanted.sub(lambda found: "\n" * found[0].count("\n"), text)

@@ -48,6 +48,7 @@ ALIASES = {
     "confidence": "confidence",
 }
 """A thought's fields, with the names that files give them. An earlier name wins."""
+_DAY_ALONE, _CLOCK = re.compile(r"(?=.*\d)[^:]+"), re.compile(r"\d\d?:\d\d")
 _BLANKS = ("null", "n/a", "#n/a", "na", "nan", "none", "-", "\\n")
 _BOOKKEEPING = frozenset(
     "id uuid hash chain_key content_hash prev_hash chain_hash position score why similarity "
@@ -77,6 +78,8 @@ class Mapper:
         left = {normal(name): value for name, value in record.fields.items() if _is_given(value)}
         if not _is_blank(left.pop("superseded_by", "-")) or _is_yes(left.pop("archived", "")):
             return None
+        if _DAY_ALONE.fullmatch(str(left.get("date"))) and _CLOCK.match(str(left.get("time"))):
+            left["date"] = f"{left['date']} {left.pop('time')}"
         thought: dict[str, Any] = {}
         for target in ALIASES:
             names = [name for name in self.names_of(target) if name in left]

@@ -37,7 +37,7 @@ def remember(
 ) -> None:
     """Save a fact, decision or lesson."""
     with reporting(), client_for(name := require_chain(chain)) as client:
-        content = sys.stdin.read().strip() if words == ["-"] else " ".join(words)
+        content = sys.stdin.read().lstrip("\ufeff").strip() if words == ["-"] else " ".join(words)
         reply = client.append(
             name, content, agent, thought_type=thought_type, tags=tags or [], importance=importance
         )

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -17,7 +18,7 @@ def test_what_is_remembered_is_recalled_logged_and_counted(shell, monkeypatch):
     saved = shell.run("remember", "We use", "Postgres.", "--type", "decision", "--tag", "db")
     assert "Saved in the new chain project" in saved.stdout
     assert "Already known" in shell.run("remember", "We use Postgres", "--type=Decision").stdout
-    shell.run("remember", "-", input="Deploys are on Tuesdays.\n")
+    shell.run("remember", "-", input="\ufeffDeploys are on Tuesdays.\n")
 
     assert "Decision  by cli  #db" in shell.run("recall", "postgres").stdout
     answer = json.loads(shell.run("recall", "deploys", "--json").stdout)
@@ -49,6 +50,8 @@ def test_stored_text_cannot_drive_the_terminal(shell):
 def test_mistakes_get_a_message(shell, monkeypatch, closed_url):
     assert "Did you mean Decision" in shell.run("remember", "x", "--type=Decison", status=1).stderr
     assert "nowhere" in shell.run("log", "--chain", "nowhere", status=1).stderr
+    os.mkfifo("piped.csv")
+    assert "Save it as a file" in shell.run("import", "piped.csv", status=1).stderr
     monkeypatch.setenv("IANAGENTS_URL", closed_url)
     assert "ianagents serve" in shell.run("chains", status=1).stderr
     monkeypatch.delenv("IANAGENTS_API_KEY")

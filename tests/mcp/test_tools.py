@@ -155,4 +155,5 @@ def test_a_bare_call_works_with_a_session_that_the_server_never_issued(api):
 def test_mcp_needs_a_key_and_a_known_origin(api):
     body = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     error_of(httpx.post(api.mcp_url, json=body), 401)
-    error_of(api.http.post(api.mcp_url, json=body, headers={"origin": "http://evil.example"}), 403)
+    for origin in ("http://evil.example", "http://["):
+        error_of(api.http.post(api.mcp_url, json=body, headers={"origin": origin}), 403)

@@ -107,8 +107,9 @@ def test_names_stay_text_in_paths_and_queries(client, api):
 def test_bad_settings_are_named_and_never_quoted():
     with pytest.raises(ValueError, match=r"^api_key: use only printable ASCII characters\.$"):
         IanClient("iak_secret\nmore")
-    with pytest.raises(ValueError, match=r"^url: "):
-        IanClient("iak_secret", "localhost:8470")
+    for url in ("localhost:8470", "http://localhost:port", "http://["):
+        with pytest.raises(ValueError, match=r"^url: "):
+            IanClient("iak_secret", url)
 
 
 def test_pages_give_everything_once_and_in_order(client, api):

@@ -54,8 +54,12 @@ class _Client(Operations, History):
         api_key = (os.environ.get("IANAGENTS_API_KEY", "") if api_key is None else api_key).strip()
         self._api_key = api_key and header_value("api_key", api_key)
         self.url = (url or os.environ.get("IANAGENTS_URL") or DEFAULT_URL).strip().rstrip("/")
-        address = urlsplit(self.url)
-        if address.scheme not in ("http", "https") or not address.hostname or address.query:
+        try:
+            address = urlsplit(self.url)
+            is_sound = address.hostname and address.port != 0 and not address.query
+        except ValueError:
+            is_sound = False
+        if not is_sound or address.scheme not in ("http", "https"):
             raise ValueError(f"url: give the server's address, such as {DEFAULT_URL}.")
         self._retries = retries
         self._signing_keys = {key.agent_id: key for key in signing_keys}

@@ -1,7 +1,7 @@
 """Builds the MCP gateway. It keeps no sessions, so any process can answer any request."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -104,8 +104,10 @@ def _challenge(runtime: Runtime, request: HttpRequest) -> str:
 def _require_known_origin(request: HttpRequest, public_url: str) -> None:
     """MCP requires this, against web pages that rebind their name to a local address."""
     origin = request.header(b"origin")
-    if origin and urlsplit(origin).hostname not in (*_LOOPBACK, urlsplit(public_url).hostname):
-        raise Forbidden("This Origin is not the server's. Check IANAGENTS_PUBLIC_URL.")
+    with suppress(ValueError):
+        if not origin or urlsplit(origin).hostname in (*_LOOPBACK, urlsplit(public_url).hostname):
+            return
+    raise Forbidden("This Origin is not the server's. Check IANAGENTS_PUBLIC_URL.")
 
 
 def _connection(context: ServerRequestContext[Any]) -> Connection:

@@ -61,6 +61,8 @@ def test_notes_lose_neither_a_rule_written_as_a_heading_nor_the_address_of_a_lin
         {"entities": ["Ana", {"name": "Bo"}], "Text": "Kept"},
         {"text": "Kept", "relations": [], "results": []},
         [{"text": "Kept", "results": ["passed"]}],
+        {"results": ["passed", 1], "text": "Kept"},
+        {"memories": ["Kept"]},
         {"message": "OK", "results": [{"memory": "Kept", "entities": ["Ana"]}], "relations": None},
     ],
 )

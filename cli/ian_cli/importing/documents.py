@@ -62,15 +62,17 @@ def _listed(events: Iterator[tuple[str, str, Any]]) -> Iterator[Any]:
     """The items of an object's lists, such as `results`. An object without any is one record."""
     whole, item, had_items = ijson.ObjectBuilder(), ijson.ObjectBuilder(), False
     for prefix, event, value in events:
-        is_within = ".".join(prefix.split(".", 2)[:2]) in _ITEMS
+        # Plain values wait for the end, which shows whether they are records or a record's field.
+        is_plain = prefix in _ITEMS and not event.startswith(("start_", "end_", "map_"))
+        is_within = not is_plain and ".".join(prefix.split(".", 2)[:2]) in _ITEMS
         (item if is_within else whole).event(event, value)
         if event not in ("start_map", "start_array", "map_key"):
-            if prefix in _ITEMS:
+            if is_within and prefix in _ITEMS:
                 yield item.value
                 item, had_items = ijson.ObjectBuilder(), True
             elif not prefix:
-                rest = whole.value
-                yield {name: rest.get(name) or [] for name in _GRAPH_LISTS} if had_items else rest
+                rest, names = whole.value, _LISTS + _GRAPH_LISTS
+                yield {name: rest.get(name) or [] for name in names} if had_items else rest
                 whole, had_items = ijson.ObjectBuilder(), False
 
 

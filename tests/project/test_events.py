@@ -61,6 +61,8 @@ def test_the_changelog_shows_each_field_word_by_word(memory):
         ("deleted", "Bob"),
         ("deleted", "Alice → mentor of → Bob"),
     ]
+    pages = [memory.get("/changelog/5", limit=1, offset=offset)["changes"] for offset in range(3)]
+    assert [[each["kind"] for each in page] for page in pages] == [["entry"], ["relationship"], []]
     ((field,),) = [change["fields"] for change in memory.get("/changelog/4")["changes"]]
     assert [(span["op"], span["text"]) for span in field["diff"]] == [
         ("equal", "A "),

@@ -137,9 +137,16 @@ def test_a_copy_of_the_history_and_its_original_grow_apart():
     assert twin.present("cy") is None and twin.rows.get("cy") is None
 
 
-def test_a_view_with_a_long_history_can_be_pickled():
+def test_a_long_history_can_be_pickled_and_read_at_each_generation():
     view = ProjectView()
-    for generation in range(1, 3001):
+    view.history.commit([])
+    for generation in range(2, 3001):
         text = EntryText("Ada", "entity", hint=str(generation))
-        view.history.commit([EntryWritten(subject="ada", generation=generation, payload=text)])
-    assert pickle.loads(pickle.dumps(view)).history.entries.at("ada", 7).payload.hint == "7"
+        view.history.commit(
+            EntryWritten(subject=uuid, generation=generation, payload=text) for uuid in "ab"
+        )
+    entries = pickle.loads(pickle.dumps(view)).history.entries
+    assert entries.at("a", 1) is None
+    for generation in range(2, 3001):
+        found = entries.at("a", generation)
+        assert (found.subject, found.payload.hint) == ("a", str(generation))

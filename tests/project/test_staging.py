@@ -86,6 +86,15 @@ def test_a_retry_does_not_bring_back_what_was_discarded_and_keys_do_not_share_re
     assert memory.get("/staged")["staged"] == 0
 
 
+def test_a_staged_event_happened_when_it_was_sent_not_when_it_was_flushed(memory):
+    other, alice = memory.using(memory.chain_api_key), memory.upsert("Alice")
+    layoff = memory.post("/events", topic="layoff", status="unemployed", related=[alice["uuid"]])
+    other.record("hire", alice, status="employed")
+    memory.post("/flush")
+    assert memory.get(f"/events/{layoff['uuid']}")["occurred_at"] == layoff["occurred_at"]
+    assert memory.read(alice)["status"] == "employed"
+
+
 def test_a_full_stage_refuses_more_and_loses_nothing(memory):
     event = {"topic": "dump", "payload": {"text": "x" * 65_000}}
     for _ in range(32):

@@ -1,5 +1,6 @@
 """What each generation changed, worked out from the versions that it began and ended."""
 
+import sys
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -92,19 +93,26 @@ class Changelog:
                 changed[np.minimum(column.values[seen], beyond)] = True
         return np.flatnonzero(changed[:beyond])[::-1]
 
-    def touched_by(self, generation: int) -> list[Touched]:
-        touched = []
+    def touched_by(
+        self, generation: int, offset: int = 0, limit: int = sys.maxsize
+    ) -> tuple[list[Touched], int]:
+        """A page of what it changed, and how much that is in all."""
+        page: list[Touched] = []
+        total = 0
         for kind, versions, seen in self._tables:
-            ended: dict[str, ProjectChange] = {}
-            begun: dict[str, ProjectChange] = {}
-            for number in filter(seen.__getitem__, versions.touched_by(generation)):
-                change = versions.changes[number]
-                (begun if change.generation == generation else ended)[change.subject] = change
-            touched += [Touched(kind, ended.get(uuid), begun.get(uuid)) for uuid in begun | ended]
-        return touched
+            numbers = versions.touched_by(generation)
+            numbers = numbers[seen[numbers]]
+            subjects = versions.subject.values[numbers]
+            one_each = list(dict(zip(subjects.tolist(), numbers.tolist(), strict=True)).values())
+            for number in one_each[max(offset - total, 0) :][: limit - len(page)]:
+                uuid = versions.changes[number].subject
+                before, after = versions.at(uuid, generation - 1), versions.at(uuid, generation)
+                page.append(Touched(kind, before, after))
+            total += len(one_each)
+        return page, total
 
     def summaries(self, generation: int) -> list[ChangeSummary]:
-        return [self.summary(generation, each) for each in self.touched_by(generation)]
+        return [self.summary(generation, each) for each in self.touched_by(generation)[0]]
 
     def summary(self, generation: int, touched: Touched) -> ChangeSummary:
         kind, before, after = touched

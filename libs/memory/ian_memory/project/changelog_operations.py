@@ -59,9 +59,9 @@ async def list_changes(call: Call, request: ListChanges) -> ChangelogPage:
         changelog.only_about(moment.row(request.entry))
     generations, page = changelog.generations(), []
     for generation in generations[request.offset : request.offset + request.limit].tolist():
-        touched = changelog.touched_by(generation)
-        preview = [changelog.summary(generation, each) for each in touched[:_PREVIEWED]]
-        header = _header(moment, generation, len(touched))
+        touched, size = changelog.touched_by(generation, limit=_PREVIEWED)
+        preview = [changelog.summary(generation, each) for each in touched]
+        header = _header(moment, generation, size)
         page.append(GenerationSummary(**dict(header), preview=preview))
     return ChangelogPage(
         changes=page,
@@ -94,11 +94,10 @@ async def get_generation(call: Call, request: GetGeneration) -> GenerationDetail
         raise NotFound(
             "There is no such generation.", code="generation_not_found", field="generation"
         )
-    touched = changelog.touched_by(request.generation)
-    page = touched[request.offset : request.offset + request.limit]
+    page, size = changelog.touched_by(request.generation, request.offset, request.limit)
     summaries = [changelog.summary(request.generation, each) for each in page]
     return GenerationDetail(
-        **dict(_header(moment, request.generation, len(touched))),
+        **dict(_header(moment, request.generation, size)),
         changes=await asyncio.to_thread(lambda: list(map(in_detail, summaries, page))),
         limit=request.limit,
         offset=request.offset,

@@ -38,7 +38,6 @@ class History:
         """Every entry that has ever had a name."""
 
         self.uuids = GrowingList[str]()
-        self.rows = Numbering()
         self.created = Column(np.int32)
         self.forgotten = Column(np.int32)
         self.peer = Column(np.int32)
@@ -46,7 +45,6 @@ class History:
         """How many versions of relationships have had it at one end."""
 
         self.entries = Versions[EntryWritten]()
-        self.entry_row = Column(np.intp)
         self.entry_type = Column(np.int8)
         self.entry_peer = Column(np.int32)
 
@@ -66,6 +64,14 @@ class History:
     def __copy__(self) -> Self:
         """For trying out one more generation. It cannot look up names, which are slow to copy."""
         return branch_of(self, bearers={})
+
+    @property
+    def rows(self) -> Numbering:
+        return self.entries.subjects
+
+    @property
+    def entry_row(self) -> Column[np.intp]:
+        return self.entries.subject
 
     def commit(self, changes: Iterable[ProjectChange]) -> None:
         self.generation += 1
@@ -130,15 +136,14 @@ class History:
 
     def _write(self, change: EntryWritten) -> None:
         uuid, text = change.subject, change.payload
-        row, peer = self.rows.add(uuid), self._peer_number(text.peer) if text else ERASED
-        if row == len(self.uuids):
+        peer = self._peer_number(text.peer) if text else ERASED
+        if self.rows.get(uuid) is None:
             self.uuids.append(uuid)
             self.created.append(change.generation)
             self.forgotten.append(OPEN)
             self.peer.append(peer)
             self.ever_related.append(0)
         self.entries.add(change)
-        self.entry_row.append(row)
         self.entry_type.append(ENTRY_TYPES.index(text.type) if text else ERASED)
         self.entry_peer.append(peer)
         self.namings += change.takes_name

@@ -7,11 +7,12 @@ from uuid import UUID
 import msgspec
 
 from ian_accounts.access import Permission
+from ian_common import clock
 from ian_common.errors import Conflict, Invalid, NotFound, Refusal
 from ian_memory.api.call import Call
 from ian_memory.api.models import Idempotent, Input, Label, Uuid
 from ian_memory.chains.directory import Chain
-from ian_memory.project.changes import Change, ForgetEntry, RemoveRelationship
+from ian_memory.project.changes import Change, ForgetEntry, RecordEvent, RemoveRelationship
 from ian_memory.project.editor import no_such_entry
 from ian_memory.project.events import Source
 from ian_memory.project.moment import Moment
@@ -151,6 +152,8 @@ class Project:
         view, staged = await self.waiting()
         if call.origin.idempotency_key and (receipt := await self.stage.receipt(key)):
             return await self._answer_again(change, fingerprint, receipt)
+        if isinstance(change, RecordEvent) and change.occurred_at is None:
+            change.occurred_at = clock.now()
         staged.append(change)
         if not fits_a_generation(staged) or len(msgspec.json.encode(staged)) > _MAX_STAGED_BYTES:
             raise Conflict(

@@ -15,6 +15,8 @@ C = TypeVar("C", bound=ProjectChange)
 OPEN = np.iinfo(np.int32).max
 """The generation at which something ends, until it does."""
 EVERY = slice(None)
+# Further back than this, scanning a column is quicker than going from version to version.
+_LONGEST_WALK = 32
 
 
 class Versions(Generic[C]):
@@ -25,8 +27,9 @@ class Versions(Generic[C]):
         self.position = Column(np.int64)
         self.since = Column(np.int32)
         self.until = Column(np.int32)
+        self.subjects = Numbering()
+        self.subject = Column(np.intp)
         self._previous = GrowingList[int | None]()
-        self._subjects = Numbering()
         self._latest = Column(np.int32)
         self._ended = Column(np.intp)
         self._ended_in = Column(np.int32)
@@ -39,14 +42,14 @@ class Versions(Generic[C]):
         return len(self.changes)
 
     def add(self, change: C) -> None:
-        self.end(change.subject, change.generation)
-        previous = self._last_number(change.subject)
-        self._previous.append(previous)
+        previous, subject = self._last_number(change.subject), self.subjects.add(change.subject)
         if previous is None:
-            self._subjects.add(change.subject)
             self._latest.append(len(self))
         else:
-            self._latest.values[self._subjects[change.subject]] = len(self)
+            self.end_version(previous, change.generation)
+            self._latest.values[subject] = len(self)
+        self._previous.append(previous)
+        self.subject.append(subject)
         self.changes.append(change)
         self.position.append(change.position)
         self.since.append(change.generation)
@@ -71,10 +74,15 @@ class Versions(Generic[C]):
 
     def last(self, uuid: str) -> C:
         """A subject's newest version, even if it has ended."""
-        return self.changes[self._latest.values[self._subjects[uuid]]]
+        return self.changes[self._latest.values[self.subjects[uuid]]]
 
     def number_at(self, uuid: str, generation: int) -> int | None:
-        for number in self.numbers(uuid):
+        for walked, number in enumerate(self.numbers(uuid)):
+            if walked == _LONGEST_WALK:
+                begun = self.subject.values[: min(number + 1, self.count_at(generation))]
+                if not len(earlier := np.flatnonzero(begun == self.subjects[uuid])):
+                    break
+                number = int(earlier[-1])
             if self.changes[number].generation <= generation:
                 return number if generation < self.until.values[number] else None
         return None
@@ -90,14 +98,15 @@ class Versions(Generic[C]):
     def holding(self, generation: int, among: Rows | slice = EVERY) -> Mask:
         return (self.since.values[among] <= generation) & (generation < self.until.values[among])
 
-    def touched_by(self, generation: int) -> list[int]:
-        """The versions that a generation began or ended, but not both."""
-        first, last = (_through(self._ended_in, each) for each in (generation - 1, generation))
-        begun = range(self.count_at(generation - 1), self.count_at(generation))
-        return sorted(set(begun).symmetric_difference(self._ended.values[first:last].tolist()))
+    def touched_by(self, generation: int) -> Rows:
+        """The versions that a generation began, and then those that it ended, but not both."""
+        first, last = _through(self._ended_in, generation - 1), _through(self._ended_in, generation)
+        begun = np.arange(self.count_at(generation - 1), self.count_at(generation))
+        numbers = np.concatenate([begun, self._ended.values[first:last]])
+        return numbers[self.since.values[numbers] != self.until.values[numbers]]
 
     def _last_number(self, uuid: str) -> int | None:
-        subject = self._subjects.get(uuid)
+        subject = self.subjects.get(uuid)
         return None if subject is None else int(self._latest.values[subject])
 
 

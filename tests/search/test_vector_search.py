@@ -1,11 +1,12 @@
 """One contract for both adapters. Qdrant runs in its client's local mode."""
 
 import numpy as np
+import onnx
 import pytest
 
 from ian_common.log.rows import new_body, seal_event
 from ian_embedder.mirror import Mirror
-from ian_inference import vector_matrix
+from ian_inference import products, vector_matrix
 from ian_inference.embedding import Embedding, quantised, unit
 from ian_inference.qdrant_index import QdrantIndex
 from ian_inference.vector_matrix import Passages, VectorMatrix
@@ -87,6 +88,10 @@ async def test_keeps_chains_apart_and_follows_their_growth(world):
     assert set(await world.found(ours)) == set(first)
     later = await world.grow(ours, 10, 20)
     assert await world.found(ours, later[16].vector, count=1) == [16]
+
+
+def test_the_compiled_graph_is_that_of_its_source():
+    assert onnx.load(products.COMPILED) == onnx.parser.parse_model(products.GRAPH)
 
 
 def test_a_matrix_gives_each_text_once_however_it_grew(monkeypatch):

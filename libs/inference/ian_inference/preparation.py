@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
+from onnx import save_model
 
 from ian_inference.bert_graph import bert_graph
 
@@ -29,7 +30,8 @@ def prepare(model: str, target: Path) -> None:
         shutil.copyfile(file("tokenizer.json"), draft / "tokenizer.json")
         try:
             graph = bert_graph(file("config.json"), file("model.safetensors"))
-            (draft / "model.onnx").write_bytes(graph.SerializeToString())
+            # Weights in a file of their own are mapped, and not copied, when they are loaded.
+            save_model(graph, draft / "model.onnx", save_as_external_data=True, location="weights")
         except (EntryNotFoundError, FileNotFoundError, ValueError):
             shutil.copyfile(file("onnx/model.onnx"), draft / "model.onnx")
         try:

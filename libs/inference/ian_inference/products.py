@@ -1,12 +1,21 @@
 """Multiplies matrices of bytes, for which numpy has no quick way."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ian_inference.sessions import open_session
+
+GRAPH = (
+    '<ir_version: 9, opset_import: ["" : 20]>'
+    "multiply (uint8[M, K] left, int8[S, K, N] right) => (int32[S, M, N] result)"
+    "{ result = MatMulInteger(left, right) }"
+)
+COMPILED = Path(__file__).with_suffix(".onnx")
+"""What `onnx.parser.parse_model` makes of `GRAPH`. Importing that would delay the first recall."""
 
 
 def product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> NDArray[np.int32]:
@@ -21,11 +30,4 @@ def product(left: NDArray[np.uint8], right: NDArray[np.int8]) -> NDArray[np.int3
 @cache
 def multiplier() -> Any:
     """The first call is slow, so make it off the event loop."""
-    from onnx import parser
-
-    graph = parser.parse_model(
-        '<ir_version: 9, opset_import: ["" : 20]>'
-        "multiply (uint8[M, K] left, int8[S, K, N] right) => (int32[S, M, N] result)"
-        "{ result = MatMulInteger(left, right) }"
-    )
-    return open_session(graph.SerializeToString())
+    return open_session(COMPILED)

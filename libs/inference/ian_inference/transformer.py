@@ -17,6 +17,8 @@ from ian_inference.sessions import open_session
 
 logger = logging.getLogger(__name__)
 
+# Raise it when `preparation` changes what it writes.
+_LAYOUT = 1
 _MAX_TOKENS = 512
 # Requests wait this long after a first download begins, and then go on without the model.
 _PATIENCE_SECONDS = 10
@@ -58,7 +60,7 @@ class LazyTransformer:
         """`model` is a folder or a name on the model hub, given by `setting`."""
         self.name = _name_of(model)
         self._model, self._setting = model, setting
-        self._folder = models_folder / sha256(self.name.encode()).hexdigest()[:16]
+        self._folder = models_folder / sha256(f"{_LAYOUT} {self.name}".encode()).hexdigest()[:16]
         self._loading: asyncio.Task[Transformer | str] | None = None
         self._began = 0.0
 

@@ -3,6 +3,7 @@
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,9 +15,12 @@ from ian_inference.selection import best
 
 # With rows one cache line long, a scan reads memory straight through.
 _TILE = 64
-_BLOCK = 256 * _TILE
+_BLOCK = 128 * _TILE
 # A query is shifted into seven unsigned bits.
 _QUERY_RANGE = 63
+# A scan is bound by how fast one core can read memory, so a large one takes a second.
+_SHARED_FROM_BLOCKS = 4
+_second_core = ThreadPoolExecutor(1, "scan")
 
 
 class Matches(NamedTuple):
@@ -111,18 +115,29 @@ class VectorMatrix:
 
     def _cosines(self, vector: Vectors) -> Vectors:
         self._require_size(len(vector))
-        query, size = quantised(vector, _QUERY_RANGE), len(self._positions)
-        shifted = (query + _QUERY_RANGE).astype(np.uint8)[np.newaxis]
-        filled = (
-            block[: -((first - size) // _TILE)]
-            for first, block in zip(range(0, size, _BLOCK), self._blocks, strict=True)
-        )
-        products = np.concatenate([product(shifted, tiles) for tiles in filled], axis=None)[:size]
+        query = quantised(vector, _QUERY_RANGE)
+        products = self._products((query + _QUERY_RANGE).astype(np.uint8)[np.newaxis])
         products -= np.frombuffer(self._shifts, np.int32)
         cosines = products.astype(np.float32)
         cosines *= np.frombuffer(self._scales, np.float32)
         cosines *= 1 / max(float(np.linalg.norm(query)), 1)
         return cosines
+
+    def _products(self, query: NDArray[np.uint8]) -> NDArray[np.int32]:
+        size = len(self._positions)
+        products = np.empty((-(-size // _TILE), 1, _TILE), np.int32)
+        waiting = enumerate(self._blocks)
+
+        def work() -> None:
+            for number, block in waiting:
+                tiles = products[number * _BLOCK // _TILE :][: len(block)]
+                tiles[:] = product(query, block[: len(tiles)])
+
+        shared = _second_core.submit(work) if len(self._blocks) >= _SHARED_FROM_BLOCKS else None
+        work()
+        if shared and not shared.cancel():
+            shared.result()
+        return products.ravel()[:size]
 
 
 def _require_one_size(*dimensions: int) -> None:

@@ -25,5 +25,25 @@ async def run(bench):
             ]
             await measure(server.url, server.owner_key, calls[:WARM_UP])
             report(name, await measure(server.url, server.owner_key, calls[WARM_UP:]))
-        resident = psutil.Process(server.process.popen.pid).memory_info().rss / 2**20
-        print(f"\nThe server holds {resident:,.0f} MB.")
+        await _first_calls(bench, server)
+        resident = _resident(server)
+        server.restart()
+        recall, activation = await _first_calls(bench, server)
+        print(
+            f"\nWith the graph loaded too, the server holds {resident:,.0f} MB. After a restart,"
+            f" the first recall takes {recall:.2f} s, the first activation {activation:.2f} s more,"
+            f" and it holds {_resident(server):,.0f} MB."
+        )
+
+
+async def _first_calls(bench, server):
+    """The seconds of a recall and then an activation."""
+    seconds = []
+    for path, field in [("/v1/recall", "query"), ("/v1/memory/activate", "context")]:
+        call = ("POST", path, {"chain_key": CHAIN, field: bench.corpus.query()})
+        seconds.append((await measure(server.url, server.owner_key, [call])).p50_ms / 1000)
+    return seconds
+
+
+def _resident(server):
+    return psutil.Process(server.process.popen.pid).memory_info().rss / 2**20

@@ -1,6 +1,6 @@
 """Gives a large chain its vectors in seconds, by repeating those of its first events.
 
-Embedding 100,000 thoughts takes a core about twenty minutes. Exact search and ranking cost the same
+Embedding 100,000 thoughts takes a core about ten minutes. Exact search and ranking cost the same
 whatever the vectors say, so for timing a read this is as good.
 """
 

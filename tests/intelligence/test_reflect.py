@@ -33,6 +33,15 @@ def test_the_answer_cites_only_what_was_shown_and_its_saved_copy_refs_that(llm, 
     assert reflection["refs"] == [{"uuid": used, "relation": "derived_from"}]
 
 
+def test_the_model_is_shown_the_part_of_a_long_thought_that_matched(llm, llm_api):
+    saved(llm_api, "Minutes. " + "Nothing of note came up. " * 5000 + "The database is Postgres.")
+    llm.says(citing())
+    llm_api.post(REFLECT, **ASK)
+    (content,) = shown(llm.requests[-1])
+    assert content.startswith("Minutes.") and content.endswith("Postgres.")
+    assert len(content) < 61_000
+
+
 def test_nothing_is_saved_unless_asked_for_and_cited(llm, llm_api):
     saved(llm_api, "A fact")
     llm.says(citing("A fact"))

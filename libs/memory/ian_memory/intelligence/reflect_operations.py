@@ -1,5 +1,6 @@
 """Reflect: a model answers a question from memory, and says which thoughts it used."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from ian_accounts.access import READ, WRITE
 from ian_common import clock
 from ian_common.errors import Invalid
 from ian_inference import llm_failures
+from ian_inference.embedding import PASSAGE_CHARACTERS
 from ian_inference.llm import Message
 from ian_memory.api.call import Call
 from ian_memory.api.models import Idempotent, InChain, Output, PageSize, Query
@@ -18,6 +20,7 @@ from ian_memory.intelligence.access import UsesLlm, llm_for
 from ian_memory.intelligence.drafting import model_draft
 from ian_memory.recall.recalling import Question, recall_thoughts
 from ian_memory.search import ranking
+from ian_memory.search.excerpts import excerpt
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.appending import AgentId, append_to
@@ -74,7 +77,8 @@ async def reflect(call: Call, request: Reflect) -> Reflected:
     if not shown:
         return Reflected(answer=_NOTHING_KNOWN, citations=[], thoughts_considered=0)
     peers = _peers(request, shown) if request.save else []
-    messages = [Message("system", _INSTRUCTIONS), Message("user", _prompt(request.question, shown))]
+    prompt = await asyncio.to_thread(_prompt, request.question, shown)
+    messages = [Message("system", _INSTRUCTIONS), Message("user", prompt)]
     said = await llm.structured(messages, Answer)
     if not said.answer.strip():
         raise llm_failures.malformed()
@@ -115,12 +119,13 @@ def _peers(request: Reflect, shown: Sequence[ThoughtDetail]) -> list[str]:
 
 
 def _prompt(question: str, shown: Sequence[ThoughtDetail]) -> str:
+    passages = _PROMPT_CHARACTERS // PASSAGE_CHARACTERS // len(shown)
     memories = [
         {
             "number": number,
             "date": clock.iso_date(_when(each)),
             "type": each.thought_type,
-            "content": each.content[: _PROMPT_CHARACTERS // len(shown)],
+            "content": excerpt(each.content, question, passages),
         }
         | ({"outdated": True} if each.superseded_by or each.archived else {})
         for number, each in enumerate(shown, 1)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from ian_inference.embedding import ModelNotSetUp, passages_of
 from ian_inference.models import rerank_model
-from ian_memory.search.terms import text_terms
+from ian_memory.search.excerpts import excerpt
 
 DEPTH = 20
 # About 100 ms on two cores. A budget of work, not of time, gives the same order every time.
 _TOKEN_BUDGET = 1200
 _THREADS = 2
-_PASSAGES_LOOKED_AT = 40
+_CHARACTERS_LOOKED_AT = 16_000
 # It only nudges. Letting it decide the order loses what dates, authors and context show.
 _WEIGHT = 0.25
 
@@ -23,10 +23,9 @@ async def boosts(query: str, contents: Sequence[str]) -> list[float]:
         raise ModelNotSetUp("Reranking is off. Set IANAGENTS_RERANK_MODEL on the server.")
     model = await lazy.get(in_a_hurry=True)
     query, budget = passages_of(query)[0], _TOKEN_BUDGET
-    terms, pairs = set(text_terms(query)), []
+    pairs = []
     for content in contents[:DEPTH]:
-        passages = passages_of(content)[:_PASSAGES_LOOKED_AT]
-        passage = max(passages, key=lambda each: len(terms.intersection(text_terms(each))))
+        passage = excerpt(content[:_CHARACTERS_LOOKED_AT], query, passages=1)
         if (budget := budget - model.count_tokens(f"{query} {passage}")) < 0:
             break
         pairs.append((query, passage))

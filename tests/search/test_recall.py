@@ -91,6 +91,32 @@ def test_a_reply_is_found_by_its_question_but_never_by_another_peers(api):
     assert contents(recall(api, "allergies", peer_id="bob")) == []
 
 
+def chat(session, *turns):
+    roles = ("user", "assistant") * len(turns)
+    return [
+        {"content": turn, "agent_id": role, "session_id": session}
+        for turn, role in zip(turns, roles, strict=False)
+    ]
+
+
+def test_one_long_chat_does_not_crowd_out_the_others(api):
+    def advice(topic):
+        return " ".join(f"Step {n} of {topic} takes some care and patience." for n in range(40))
+
+    told = ["Which kayak should I paddle on the lake?", "I sold my old green kayak to a neighbour."]
+    api.append_all(
+        *chat("1", told[0], advice("packing"), "And what about lunch?", advice("cooking")),
+        *chat("2", told[1], advice("budgeting")),
+    )
+    assert contents(recall(api, "Where do I paddle a kayak?", limit=2)) == told
+
+
+def test_tells_what_the_user_said_from_what_the_assistant_did(api):
+    api.append_all(*chat("1", "The hotel is Ibis"), *chat("2", "Hello", "The hotel is Ritz"))
+    for query, hotel in [("Can you name my hotel?", "Ibis"), ("The hotel you gave me?", "Ritz")]:
+        assert hotel in contents(recall(api, query))[0]
+
+
 def test_heeds_the_dates_authors_and_types_that_a_query_names(api):
     api.append_all(
         {"content": "Release went well", "occurred_at": "2025-03-04", "agent_id": "ana"},

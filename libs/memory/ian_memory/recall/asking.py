@@ -20,8 +20,6 @@ _FULL_MATCH = 6
 _MAX_NAMES = 500
 _DECIDE, _DECISION = text_terms("decide decision")
 _PUNCTUATION = "?!.,;:#¿¡()\"'"
-_USER = "user"
-_FIRST_PERSON = frozenset(("i", "me", "my"))
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Asked:
         keywords, words = index.keywords, query_words(query)
         every = dict.fromkeys(scored_terms(words))
         telling = [term for term in every if term not in cues.FUNCTION_TERMS] or list(every)
-        authors, types = _authors_among(set(every), index), _types_among(set(telling), index)
+        authors, types = _authors_among(query, set(every), index), _types_among(set(telling), index)
         spelled = dict.fromkeys(word.strip(_PUNCTUATION) for word in query.split())
         tags = {*spelled, *map(str.lower, spelled)} & index.labels.get("tag", {}).keys()
         subject = set(text_terms(without_periods(query))) - cues.FUNCTION_TERMS - cues.VAGUE_TERMS
@@ -109,11 +107,8 @@ class Asked:
         return np.concatenate(vectors), np.array(weights, np.float32) / np.float32(sum(weights))
 
 
-def _authors_among(terms: set[str], index: ThoughtIndex) -> list[str]:
-    """In a transcript, "I" is the agent called user, unless the query also says "you"."""
-    if terms & _FIRST_PERSON and "you" not in terms:
-        terms = terms | {_USER}
-    telling = terms - cues.FUNCTION_TERMS
+def _authors_among(query: str, terms: set[str], index: ThoughtIndex) -> list[str]:
+    telling = (terms - cues.FUNCTION_TERMS).union(text_terms(cues.role_asked_about(query) or ""))
     return [agent for agent, name in _names(index, "agent") if name and telling.issuperset(name)]
 
 

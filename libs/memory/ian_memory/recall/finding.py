@@ -1,6 +1,6 @@
 """Ranks one chain's thoughts: cheap signals choose a shortlist, and token matching orders it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,19 +39,24 @@ async def rank(
     index: ThoughtIndex,
     mask: Mask,
     asked: Asked,
-    probe: Probe | None,
+    probing: Awaitable[Probe | None],
     count: int,
     answer: Callable[[int], int | None] = int,
 ) -> Ranking:
-    """Scores enough rows of `mask` to give `count` different values of `answer`, None aside."""
+    """Scores enough rows of `mask` to give `count` different values of `answer`, None aside.
+
+    It does what it can before it waits for `probing`.
+    """
+    words = asked.word_scores(len(mask))
+    unaided = _without_meaning(asked, index, mask, words)
+    probe = await probing
     nearest, notice = (np.empty(0, np.intp), np.empty(0, np.float32)), None
     try:
         if probe:
             nearest = await meaning.nearest_thoughts(call, chain, probe, index, mask, _POOL)
     except NO_MODEL as error:
         notice = error.message
-    words = asked.word_scores(len(mask))
-    pool = scoring.with_neighbours(index, _pool(asked, index, mask, words, nearest[0]), mask)
+    pool = scoring.with_neighbours(index, np.append(unaided, nearest[0]), mask)
     cosines = _guessed_cosines(words[pool])
     cosines[np.searchsorted(pool, nearest[0])] = nearest[1]
     first = scoring.score(asked, index, pool, Likeness.guessed(cosines, _ONE_TOKEN))
@@ -65,7 +70,7 @@ async def rank(
     embeddings = {place: stored[at] for place, at in enumerate(positions) if at in stored}
     tokens = asked.telling_tokens(probe)
     likeness = _likeness(probe, tokens, embeddings, _guessed_cosines(words[rows]))
-    is_embedded = np.isin(np.arange(len(rows)), list(embeddings))
+    is_embedded = np.array([at in stored for at in positions], np.bool_)
     scored = scoring.score(asked, index, rows, likeness)
     return Ranking(asked, scored, is_embedded, tokens is not None, None)
 
@@ -74,16 +79,16 @@ async def recall_order(
     call: Call, chain: Chain, index: ThoughtIndex, mask: Mask, text: str, relevance: Vectors
 ) -> NDArray[Any]:
     """Scores that put recall's best rows of `mask` first, and the rest after them by relevance."""
+    probing = meaning.probe(call, chain, text)
     asked = Asked.of(text, index, mask, clock.now())
-    probe = await meaning.probe(call, chain, text)
-    scored = (await rank(call, chain, index, mask, asked, probe, _ORDERED_BY_V3)).scored
+    scored = (await rank(call, chain, index, mask, asked, probing, _ORDERED_BY_V3)).scored
     scores = relevance.astype(np.float64)
     scores[scored.rows] = relevance.max(initial=0) + 1 + scored.totals
     return scores
 
 
-def _pool(asked: Asked, index: ThoughtIndex, mask: Mask, words: Vectors, nearest: Rows) -> Rows:
-    found = [nearest, ranking.best(mask & (words > 0), words, _POOL)]
+def _without_meaning(asked: Asked, index: ThoughtIndex, mask: Mask, words: Vectors) -> Rows:
+    found = [ranking.best(mask & (words > 0), words, _POOL)]
     if asked.periods or asked.is_only_cues:
         cued = asked.cued(index, slice(len(mask)))
         found.append(ranking.best(mask & (cued > 0), cued + words, _POOL))

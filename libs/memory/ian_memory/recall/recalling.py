@@ -88,9 +88,8 @@ async def _hits_in(
     matchable = question.model_copy(update={"include_superseded": True}).mask(index, as_of)
     successors = Successors(index, question.mask(index, as_of), as_of)
     asked = Asked.of(question.query, index, matchable, clock.now() if as_of is None else as_of)
-    probe, notice = await sensing
     ranking = await finding.rank(
-        call, chain, index, matchable, asked, probe, count, successors.answer
+        call, chain, index, matchable, asked, _probe_of(sensing), count, successors.answer
     )
     rows, totals = ranking.scored.rows, ranking.scored.totals
     order = np.lexsort((rows, totals))[::-1]
@@ -102,7 +101,11 @@ async def _hits_in(
             hits[answer] = _Hit(chain, index.uuids[answer], float(totals[place]), why)
         if len(hits) == count:
             break
-    return list(hits.values()), notice or ranking.notice
+    return list(hits.values()), sensing.result().notice or ranking.notice
+
+
+async def _probe_of(sensing: asyncio.Task[Sense]) -> Probe | None:
+    return (await sensing).probe
 
 
 def _why(ranking: finding.Ranking, place: int, via: str | None) -> Why:

@@ -29,6 +29,8 @@ WEIGHTS = {
 }
 # How much of a match a turn takes from those around it: a reply most, from its question.
 _FROM_QUESTION, _FROM_BEFORE, _FROM_TWO_BEFORE, _FROM_AFTER = 1.0, 0.7, 0.7, 0.6
+# A turn of more words than this explains itself, and says less about those around it.
+_BRIEF = 100
 # What any two texts score by chance.
 CHANCE = 0.2
 
@@ -75,8 +77,11 @@ def score(asked: Asked, index: ThoughtIndex, rows: Rows, likeness: Likeness) -> 
     turns, terms = index.turns, asked.term_scores(rows)
     words, tokens = WEIGHTS["words"] * terms, WEIGHTS["tokens"] * likeness.tokens
     meaning = WEIGHTS["meaning"] * (likeness.cosines - CHANCE).clip(0)
-    borrowed = _borrowed(index, rows, np.hstack([words, tokens]))
-    borrowed += _best_of_each(turns.dialogue.values[rows], meaning) - meaning
+    brevity = _BRIEF / index.keywords.lengths.values[rows].clip(_BRIEF)
+    borrowed = np.zeros(len(rows), np.float32)
+    if (turns.dialogue.values[rows] != rows).any():
+        borrowed += _borrowed(index, rows, np.hstack([words, tokens]), brevity)
+        borrowed += brevity * (_best_of_each(turns.dialogue.values[rows], meaning) - meaning)
     substance = turns.substance.values[rows] - 0.5 * turns.ends_asking.values[rows]
     signals = {
         "words": words.sum(axis=1),
@@ -85,14 +90,14 @@ def score(asked: Asked, index: ThoughtIndex, rows: Rows, likeness: Likeness) -> 
         "author": WEIGHTS["author"] * asked.by_author[rows],
         "label": WEIGHTS["label"] * asked.by_label[rows],
         "date": WEIGHTS["date"] * closeness(asked.periods, index.occurred_at.values[rows]),
-        "when": WEIGHTS["when"] * (turns.tells_time.values[rows] & asked.asks_when),
+        "when": WEIGHTS["when"] * brevity * (turns.tells_time.values[rows] & asked.asks_when),
         "prior": WEIGHTS["substance"] * substance.clip(0)
         + WEIGHTS["importance"] * effective_importance(index, rows),
     }
     return Scored(rows, terms, likeness, signals)
 
 
-def _borrowed(index: ThoughtIndex, rows: Rows, matches: Vectors) -> Vectors:
+def _borrowed(index: ThoughtIndex, rows: Rows, matches: Vectors, brevity: Vectors) -> Vectors:
     """What each row gains where a nearby turn matches a part of the query better than it does."""
     turns, absent = index.turns, len(rows)
 
@@ -103,10 +108,12 @@ def _borrowed(index: ThoughtIndex, rows: Rows, matches: Vectors) -> Vectors:
     before, after = places(turns.before.values), places(turns.after.values)
     own = np.pad(matches, ((0, 1), (0, 0)))
     asks = np.append(turns.asks.values[rows], False)[before, np.newaxis]
+    brief = np.append(brevity, 0)[:, np.newaxis]
+    back, forth = brief * brief[before], brief * brief[after]
     nearby = [
-        own[before] * np.where(asks, _FROM_QUESTION, _FROM_BEFORE),
-        own[before[before]] * _FROM_TWO_BEFORE,
-        own[after] * _FROM_AFTER,
+        own[before] * (back * np.where(asks, _FROM_QUESTION, _FROM_BEFORE)),
+        own[before[before]] * (back * brief[before[before]] * _FROM_TWO_BEFORE),
+        own[after] * (forth * _FROM_AFTER),
     ]
     gain: Vectors = (np.max([own, *nearby], axis=0) - own).sum(axis=1)[:absent]
     return gain

@@ -120,9 +120,9 @@ class Bot:
         assert "error" not in reply, reply
         return reply.get("value")
 
-    def memory(self, session, prompt):
+    def memory(self, session, prompt, history=()):
         """What is added to the system prompt."""
-        turn = {"sessionKey": session, "sessionId": "s", "messages": [], "prompt": prompt}
+        turn = {"sessionKey": session, "sessionId": "s", "messages": history, "prompt": prompt}
         return self.do("assemble", turn).get("systemPromptAddition", "")
 
     def commit(self, turn):
@@ -140,9 +140,14 @@ class Bot:
         return sorted((self.outbox / stage).iterdir())
 
 
-def turn(session, asked, answered="Noted.", **more):
+def sent_by(sender_id, **about):
+    """What OpenClaw adds to a message that came by a channel."""
+    return {"__openclaw": {"senderId": sender_id, "transport": {"channel": "telegram"}} | about}
+
+
+def turn(session, asked, answered="Noted.", marks=(), **more):
     messages = [
-        {"role": "user", "content": asked, "timestamp": time.time_ns() // 10**6},
+        {"role": "user", "content": asked, "timestamp": time.time_ns() // 10**6, **dict(marks)},
         {"role": "assistant", "content": [{"type": "text", "text": answered}]},
     ]
     identity = {"advancementKey": str(uuid4()), "sessionKey": session, "sessionId": str(uuid4())}

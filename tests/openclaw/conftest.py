@@ -32,12 +32,17 @@ class _Relay(BaseHTTPRequestHandler):
             relay.ended.wait()
         if relay.state in ("down", "silent"):
             return
+        if isinstance(relay.state, tuple):
+            return self.answer(*relay.state)
         response = relay.api.http.post(self.path, content=body)
         if relay.state == "loses replies":
             return
-        self.send_response(response.status_code)
+        self.answer(response.status_code, response.content)
+
+    def answer(self, status, body):
+        self.send_response(status)
         self.end_headers()
-        self.wfile.write(response.content)
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -45,7 +50,7 @@ class _Relay(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def relay(api):
-    """Stands before the server. Its `state` is up, down, silent or "loses replies"."""
+    """A proxy, whose `state` is up, down, silent, "loses replies" or an answer."""
     with ThreadingHTTPServer(("127.0.0.1", 0), _Relay) as relay:
         relay.api, relay.state, relay.ended = api, "up", threading.Event()
         relay.url = f"http://127.0.0.1:{relay.server_port}"

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 from nacl.signing import SigningKey
 
-from tests.openclaw.bots import ANA, turn
+from tests.openclaw.bots import ANA, sent_by, turn
 from tests.support.api import CHAIN
 
 
@@ -20,6 +20,21 @@ def test_small_talk_expires_and_a_decision_does_not(api, bot):
     saved, expires = (datetime.fromisoformat(chat[at]) for at in ("created_at", "expires_at"))
     assert round((expires - saved) / timedelta(days=1)) == 30
     assert (decision["thought_type"], decision["expires_at"]) == ("Decision", None)
+
+
+def test_only_what_a_person_said_on_the_record_is_kept(api, bot):
+    bot.commit(turn("agent:main:dashboard:incognito-7", "Off the record."))
+    for kind in ("inter_session", "internal_system", "external_user"):
+        bot.commit(turn(ANA, kind, marks={"provenance": {"kind": kind}}))
+    assert asked(api) == ["external_user"]
+
+
+def test_a_groups_turn_says_who_spoke(api, bot):
+    ana = sent_by("1", senderName="Ana\nRuiz")
+    bot.commit(turn("agent:main:telegram:group:7", "I cannot eat nuts.", "NO_REPLY", ana))
+    (saved,) = api.everything()
+    assert saved["content"] == "User: [Ana Ruiz] I cannot eat nuts."
+    assert "peer:telegram:group:7" in saved["tags"]
 
 
 def test_cue_phrases_give_the_type(bot):
@@ -56,6 +71,32 @@ def test_turns_of_an_outage_arrive_once_and_in_order_after_a_restart(api, new_bo
         assert not bot.files("waiting") and not bot.warnings
     assert asked(api) == ["one", "two", "three"]
     assert all(each["expires_at"] for each in api.everything())
+
+
+def test_a_turn_outlasts_a_proxys_answers_and_a_wrong_setting(api, new_bot, relay):
+    with new_bot(url=relay.url, summaryDays=0) as bot:
+        kept = turn(ANA, "kept")
+        for answer in [(200, b"<p>Back soon"), (200, b"{}"), (400, b"<p>Use HTTPS"), (302, b"")]:
+            relay.state = answer
+            bot.commit(kept)
+            assert len(bot.files("waiting")) == 1, answer
+    with new_bot(agentId="ianagents") as bot:
+        bot.memory(ANA, "hello")
+        assert "reserved" in bot.warnings[0]
+    with new_bot() as bot:
+        assert "User: kept" in bot.memory(ANA, "kept")
+
+
+def test_a_closed_chain_holds_up_only_its_own_turns(api, new_bot):
+    api.post("/v1/chains", chain_key="old", access_mode="read")
+    with new_bot(chainKey="old") as bot:
+        bot.commit(turn(ANA, "earlier"))
+    with new_bot() as bot:
+        bot.commit(turn(ANA, "later"))
+        assert asked(api) == ["later"] and "read-only" in bot.warnings[0]
+        api.patch("/v1/chains/old/access", access_mode="readwrite")
+        bot.memory(ANA, "hello")
+    assert api.search(chain_key="old") == ["User: earlier\nAssistant: Noted."]
 
 
 def test_a_turn_that_can_never_be_saved_holds_up_no_other(api, bot):

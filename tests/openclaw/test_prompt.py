@@ -1,6 +1,6 @@
 import json
 
-from tests.openclaw.bots import ANA, BEN, turn
+from tests.openclaw.bots import ANA, BEN, sent_by, turn
 
 MAIN, GROUP = "agent:main:main", "agent:main:telegram:group:1"
 
@@ -18,6 +18,11 @@ def test_a_session_key_names_its_peer(bot):
         "agent:main:direct:ana": "direct:ana",
         GROUP: "telegram:group:1",
         "agent:main:web:group:direct:1": "web:group:direct:1",
+        "agent:main:web:direct:group:1": "web:direct:group:1",
+        f"{ANA}:thread:1:99": "telegram:1",
+        "agent:main:slack:channel:c1:thread:17.5": "slack:channel:c1",
+        "agent:main:discord:channel:5:thread:6": "discord:channel:5:thread:6",
+        "agent:main:cron:nightly:run:8821": "session:agent:main:cron:nightly",
         MAIN: f"session:{MAIN}",
         "": "session:unknown",
     }
@@ -37,6 +42,24 @@ def test_each_conversation_recalls_its_own_and_what_is_shared(api, bot):
         block = bot.memory(session, "What is my parrot called?")
         assert [each for each in names.values() if each in block] == [name]
         assert "Be kind." in block and ("Ana's anchor" in block) == (session == ANA)
+
+
+def test_where_direct_chats_share_a_session_a_guest_is_kept_apart_from_the_owner(api, bot):
+    api.append("Be kind.", importance=0.95)
+    owners = turn(MAIN, "My parrot is Tansy.", marks=sent_by("9", senderIsOwner=True))
+    guests = turn(MAIN, "My parrot is Quillon.", marks=sent_by("1", senderIsOwner=False))
+    guests["messages"].insert(1, owners["messages"][0])
+    bot.commit(owners)
+    bot.commit(guests)
+
+    def named(text):
+        return [each for each in ("kind", "Tansy", "Quillon") if each in text]
+
+    assert named(bot.memory(MAIN, "parrot", owners["messages"])) == ["kind", "Tansy"]
+    assert named(bot.memory(MAIN, "parrot", guests["messages"])) == ["kind"]
+    guest = {"sessionKey": MAIN, "messageChannel": "telegram", "requesterSenderId": "1"}
+    assert named(bot.do("tool", guest, "ianagents_memory_markdown", {})) == ["kind", "Quillon"]
+    assert named(bot.memory(ANA, "parrot")) == ["kind", "Quillon"]
 
 
 def test_stored_text_cannot_pose_as_structure(api, bot):
@@ -65,6 +88,13 @@ def test_the_working_set_keeps_a_topic_for_a_while(api, bot):
     for is_warm in (True, True, False):
         bot.do("advanceClock", 6)
         assert ("green" in bot.memory(ANA, "and then?")) == is_warm
+
+
+def test_what_is_archived_leaves_the_prompt_though_it_is_in_the_working_set(api, bot):
+    green = api.append("The parrot is green.")
+    assert "green" in bot.memory(ANA, "parrot")
+    api.post(f"/v1/thoughts/{green['uuid']}/archive")
+    assert bot.memory(ANA, "and then?") == ""
 
 
 def test_a_silent_server_does_not_hold_up_the_turn(new_bot, relay):

@@ -50,6 +50,7 @@ def test_all_17_tools_work_and_none_shows_another_peers_thought(api, bot):
 def test_the_model_cannot_reach_past_its_peer(api, bot):
     bens = api.append("Ben's.", tags=["peer:telegram:2"])["uuid"]
     shared = api.append("Everyone's.", tags=["old"])["uuid"]
+    plan = api.append("Everyone's plan.", thought_type="Plan")["uuid"]
     api.append("Elsewhere.", chain_key="other")
     before = api.everything()
     assert "peer_id: unknown" in bot.refused(ANA, "search", peer_id="telegram:2")
@@ -58,6 +59,11 @@ def test_the_model_cannot_reach_past_its_peer(api, bot):
     for name in ("get_thought", "archive", "pin", "unpin"):
         assert bens in bot.refused(ANA, name, uuid=bens)
     assert bens in bot.refused(ANA, "strengthen", **{"from": shared, "to": bens})
+    assert "owner" in bot.refused(ANA, "strengthen", **{"from": shared, "to": plan})
+    done = {"content": "Done.", "thought_type": "TaskComplete"}
+    assert bens in bot.refused(ANA, "append", **done, refs=[{"uuid": bens}])
+    assert "owner" in bot.refused(ANA, "append", **done, refs=[plan])
+    assert "refs" in bot.refused(ANA, "append", **done, refs=json.dumps([plan]))
     assert "owner" in bot.refused(ANA, "archive", uuid=shared)
     assert "owner" in bot.refused(ANA, "rename_tag", **{"from": "old", "to": "new"})
     assert "owner" in bot.refused(ANA, "append", content="Planted.", shared=True)
@@ -67,6 +73,8 @@ def test_the_model_cannot_reach_past_its_peer(api, bot):
 
     bot.tool(ANA, "append", is_owner=True, content="We close at six.", shared=True)
     assert found(bot, BEN, text="close") == ["We close at six."]
+    bot.tool(ANA, "append", content="I agree.", refs=[shared], tags=["yes, quite"])
+    assert "I agree." in bot.tool(ANA, "memory_markdown", tags_any=["yes, quite"])
 
 
 def test_searches_are_cached_for_a_peer_until_a_write_or_five_minutes(api, bot):

@@ -1,31 +1,47 @@
-/** @import { Message } from "./types.js" */
+/** @import { Message, Session } from "./types.js" */
 import { classify } from "./classify.js";
-import { clip, saidBy } from "./messages.js";
-import { peerTag } from "./peers.js";
+import { clip, isFromPerson, saidBy, wordsOf } from "./messages.js";
+import { isGroup, isIncognito, peerOf, peerTag, senderOf } from "./peers.js";
 
 const MAX_USER_CHARACTERS = 4000;
 const MAX_REPLY_CHARACTERS = 2000;
+const MAX_NAME_CHARACTERS = 80;
+/** What a model answers to have the host send nothing. */
+const SILENCE = /^no_reply$/i;
 
 /**
- * A turn as one thought, with a line for each speaker. The same turn always gives the same thought.
- * @param {Message[]} messages
- * @param {string} peer
- * @param {string} sessionId
+ * A turn as one thought, with a line for each side. The same turn always gives the same thought.
+ * @param {Session & {messages: Message[]}} turn
  */
-export function thoughtOf(messages, peer, sessionId) {
-  const asked = clip(saidBy("user", messages).join(" "), MAX_USER_CHARACTERS);
-  if (!asked) return undefined;
-  const answered = clip(saidBy("assistant", messages).at(-1) ?? "", MAX_REPLY_CHARACTERS);
-  const content = `User: ${asked}\nAssistant: ${answered}`;
+export function thoughtOf(turn) {
+  const spoken = turn.messages.filter((each) => isFromPerson(each) && wordsOf(each));
+  const [first] = spoken;
+  if (!first || isIncognito(turn)) return undefined;
+  const peer = peerOf(turn, senderOf(first));
+  const own = spoken.filter((each) => peerOf(turn, senderOf(each)) === peer);
+  const asked = clip(own.map(isGroup(turn) ? attributed : wordsOf).join(" "), MAX_USER_CHARACTERS);
+  const answered = clip(saidBy("assistant", turn.messages).at(-1) ?? "", MAX_REPLY_CHARACTERS);
+  const reply = answered && !SILENCE.test(answered) ? `\nAssistant: ${answered}` : "";
+  const content = `User: ${asked}${reply}`;
   const type = classify(content);
   return {
     content,
     thought_type: type,
     importance: type === "Summary" ? 0.4 : 0.7,
     tags: [peerTag(peer), "openclaw-turn"],
-    session_id: sessionId,
-    occurred_at: new Date(messages[0]?.timestamp ?? Date.now()).toISOString(),
+    session_id: turn.sessionId,
+    occurred_at: new Date(first.timestamp ?? Date.now()).toISOString(),
   };
+}
+
+/**
+ * In a group, "I am allergic to nuts" is no use without who said it.
+ * @param {Message} message
+ */
+function attributed(message) {
+  const { senderName, senderId } = message.__openclaw ?? {};
+  const name = wordsOf({ role: "user", content: senderName ?? senderId });
+  return `${name && `[${clip(name, MAX_NAME_CHARACTERS)}] `}${wordsOf(message)}`;
 }
 
 /** @typedef {NonNullable<ReturnType<typeof thoughtOf>> & {chain_key: string}} Turn */

@@ -7,6 +7,7 @@
 import { isPeerTag, peerTag } from "./peers.js";
 
 const CHANGE_ONE_THOUGHT = ["ianagents_archive", "ianagents_pin", "ianagents_unpin"];
+const MAX_REFS = 100;
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
 
 /** @param {Memory} memory */
@@ -33,13 +34,34 @@ export async function confine(memory, operation, given, asker) {
       throw new Error(`chain_key: leave it out, or use one of ${chainsOf(memory).join(", ")}.`);
     }
   }
-  if ("uuid" in properties && !UUID.test(String(fields.uuid))) {
-    throw new Error("uuid: this is not a UUID.");
-  }
+  if ("uuid" in properties) requireUuid("uuid", fields.uuid);
   if (operation.takesPeer) fields.peer_id = asker.peer;
   if (name === "ianagents_rename_tag") requireOwner(asker, "rename a tag");
-  if (CHANGE_ONE_THOUGHT.includes(name)) await requireOwnThought(memory, fields, asker);
-  return name === "ianagents_append" ? newThought(memory, fields, asker) : fields;
+  const visible = lookUpFor(asker, memory, fields.chain_key);
+  if (CHANGE_ONE_THOUGHT.includes(name)) {
+    requireOwn(asker, [await visible("uuid", fields.uuid)], "change a shared thought");
+  }
+  if (name === "ianagents_strengthen") {
+    const ends = [await visible("from", fields.from), await visible("to", fields.to)];
+    requireOwn(asker, ends, "link two shared thoughts");
+  }
+  if (name !== "ianagents_append") return fields;
+  const thought = newThought(memory, fields, asker);
+  // The server checks only that a ref is in the chain, and a TaskComplete archives the Plans it names.
+  for (const uuid of refsIn(fields)) {
+    const named = await visible("refs", uuid);
+    if (named.thought_type === "Plan") requireOwn(asker, [named], "refer to a shared Plan");
+  }
+  return thought;
+}
+
+/** @param {Fields} fields */
+function refsIn(fields) {
+  const refs = fields.refs ?? [];
+  if (!Array.isArray(refs) || refs.length > MAX_REFS) {
+    throw new Error(`refs: give a list of up to ${MAX_REFS}.`);
+  }
+  return new Set(refs.map((ref) => ref?.uuid ?? ref));
 }
 
 /** @param {Memory} memory @param {Fields} fields @param {Asker} asker */
@@ -60,12 +82,33 @@ function newThought(memory, { shared, ...fields }, asker) {
   };
 }
 
-/** @param {Memory} memory @param {Fields} fields @param {Asker} asker */
-async function requireOwnThought(memory, { uuid, chain_key }, asker) {
-  const lookup = { uuid, chain_key, peer_id: asker.peer };
-  /** @type {Thought} */
-  const { tags } = await memory.server.json("GET /v1/thoughts/{uuid}", lookup);
-  if (!tags.includes(peerTag(asker.peer))) requireOwner(asker, "change a shared thought");
+/**
+ * Fetches thoughts, and throws at one that the asker may not see.
+ * @param {Asker} asker
+ * @param {Memory} memory
+ * @param {unknown} chain_key
+ * @returns {(field: string, uuid: unknown) => Promise<Thought>}
+ */
+function lookUpFor(asker, memory, chain_key) {
+  return (field, uuid) => {
+    requireUuid(field, uuid);
+    return memory.server.json("GET /v1/thoughts/{uuid}", { uuid, chain_key, peer_id: asker.peer });
+  };
+}
+
+/** @param {string} field @param {unknown} value */
+function requireUuid(field, value) {
+  if (!UUID.test(String(value))) throw new Error(`${field}: this is not a UUID.`);
+}
+
+/**
+ * One of the thoughts must be the asker's, unless the asker is the owner.
+ * @param {Asker} asker
+ * @param {Thought[]} thoughts
+ * @param {string} action
+ */
+function requireOwn(asker, thoughts, action) {
+  if (!thoughts.some(({ tags }) => tags.includes(peerTag(asker.peer)))) requireOwner(asker, action);
 }
 
 /** @param {Asker} asker @param {string} action */

@@ -4,7 +4,7 @@
  */
 import { thoughtOf } from "./capture.js";
 import { clip, saidBy, wordsOf } from "./messages.js";
-import { peerOf } from "./peers.js";
+import { listenerOf } from "./peers.js";
 import { PLUGIN_ID } from "./settings.js";
 
 const TOPIC_CHARACTERS = 1000;
@@ -39,7 +39,7 @@ export function createEngine(memory) {
 
     async assemble(params) {
       const { messages, prompt, sessionId } = params;
-      const peer = peerOf(params);
+      const peer = listenerOf(params, messages);
       const topic = topicOf(messages, prompt);
       const turn = JSON.stringify([peer, sessionId, messages.length, topic]);
       if (latest?.turn !== turn) latest = { turn, block: memory.bringToMind(peer, topic) };
@@ -52,7 +52,7 @@ export function createEngine(memory) {
     // A disk that cannot take the turn does throw: the host then keeps it, and offers it again.
     async commitTurn(params) {
       const { capture, chainKey } = memory.settings;
-      const thought = thoughtOf(params.messages, peerOf(params), params.sessionId);
+      const thought = thoughtOf(params);
       if (!capture || params.isHeartbeat || !thought) return { status: "committed" };
       const turn = { ...thought, chain_key: chainKey };
       const isNew = await memory.outbox.add(params.advancementKey, turn);

@@ -38,8 +38,11 @@ export default {
     const memory = memoryFor(api);
     api.registerContextEngine(PLUGIN_ID, () => createEngine(memory));
     api.registerTool(
-      (context) =>
-        createTools(memory, { peer: peerOf(context), isOwner: context.senderIsOwner === true }),
+      (context) => {
+        const isOwner = context.senderIsOwner === true;
+        const sender = { id: context.requesterSenderId, channel: context.messageChannel, isOwner };
+        return createTools(memory, { peer: peerOf(context, sender), isOwner });
+      },
       { names: TOOL_NAMES },
     );
     api.registerCompactionProvider({
@@ -53,7 +56,7 @@ export default {
       start({ config }) {
         if ((config.session?.dmScope ?? "main") === "main") {
           api.logger.warn(
-            'ianagents: all direct chats share one session, and so one memory. If more than one person talks to this bot, set session.dmScope to "per-channel-peer".',
+            'ianagents: all direct chats share one session, so only the owner is reminded of anything. If anyone else talks to this bot, set session.dmScope to "per-channel-peer".',
           );
         }
         memory.outbox.flush();

@@ -6,7 +6,7 @@ import { Outbox } from "./outbox.js";
 import { isPeerTag, peerTag } from "./peers.js";
 import { memoryBlock } from "./prompt.js";
 import { Recent } from "./recent.js";
-import { Refusal, Server } from "./server.js";
+import { Refusal, Server, unlessMissing } from "./server.js";
 import { FADES_WITHIN_MS, WorkingSet } from "./working-set.js";
 
 const CACHED_SEARCHES = 20;
@@ -94,9 +94,11 @@ export class Memory {
         ...thought,
         idempotency_key: key,
       });
+      if (!uuid) throw new Error("The reply was not the memory server's.");
       const days = turn.thought_type === "Summary" && this.settings.summaryDays;
-      if (days)
-        await this.server.json("POST /v1/thoughts/{uuid}/ttl", { uuid, days }).catch(unlessErased);
+      if (!days) return;
+      // It may have been erased since an earlier attempt.
+      await this.server.json("POST /v1/thoughts/{uuid}/ttl", { uuid, days }).catch(unlessMissing);
     } catch (error) {
       // A conflict means that it was saved before, under another signing key.
       if (!(error instanceof Refusal && error.code === "idempotency_conflict")) throw error;
@@ -104,14 +106,6 @@ export class Memory {
       this.searches.clear();
     }
   }
-}
-
-/**
- * A thought may be erased between two attempts.
- * @param {unknown} error
- */
-function unlessErased(error) {
-  if (!(error instanceof Refusal && error.status === 404)) throw error;
 }
 
 /**

@@ -18,6 +18,14 @@ export function wordsOf({ content }) {
     .trim();
 }
 
+/**
+ * The host also gives the role "user" to its own prompts, and to what other sessions send.
+ * @param {Message} message
+ */
+export function isFromPerson({ role, provenance }) {
+  return role === "user" && (provenance?.kind ?? "external_user") === "external_user";
+}
+
 /** @param {string} role @param {Message[]} messages */
 export function saidBy(role, messages) {
   return messages

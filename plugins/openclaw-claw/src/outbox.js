@@ -12,8 +12,10 @@ import { Refusal } from "./server.js";
 const RETRY_MS = 30_000;
 /** As long as the server remembers an idempotency key. */
 const RECEIPT_MS = 7 * 24 * 3600_000;
-/** These fault the turn itself. Any other failure, such as a wrong key, can be put right. */
-const HOPELESS = [400, 413, 422];
+const INVALID = [400, 413, 422];
+const FROM_SETTINGS = ["agent_id", "signing_key_id", "thought_signature"];
+/** A key can be refused one chain and allowed another. */
+const OUT_OF_REACH = [403, 404, 409];
 const STAGES = ["writing", "waiting", "sent", "refused"];
 
 /**
@@ -81,10 +83,15 @@ export class Outbox {
     try {
       await this.#makeFolders();
       await this.#pruneReceipts();
+      /** @type {Map<string, Refusal>} */
+      const closed = new Map();
       while (this.#hasNews) {
         this.#hasNews = false;
-        for (const name of (await readdir(this.#path("waiting"))).sort()) await this.#send(name);
+        const names = await readdir(this.#path("waiting"));
+        for (const name of names.sort()) await this.#send(name, closed);
       }
+      const [refusal] = closed.values();
+      if (refusal) throw refusal;
     } catch (error) {
       this.#logger.warn(`ianagents: turns are kept to be saved later. ${error}`);
       this.#retry = setTimeout(() => this.flush(), RETRY_MS).unref();
@@ -93,24 +100,49 @@ export class Outbox {
     }
   }
 
-  /** @param {string} name */
-  async #send(name) {
-    const waiting = this.#path("waiting", name);
+  /**
+   * @param {string} name
+   * @param {Map<string, Refusal>} closed The chains that take nothing just now. Their turns wait.
+   */
+  async #send(name, closed) {
+    const turn = await this.#read(name);
+    if (!turn || closed.has(turn.chain_key)) return;
     try {
-      await this.#deliver(JSON.parse(await readFile(waiting, "utf8")), `openclaw-${name}`);
+      await this.#deliver(turn, `openclaw-${name}`);
     } catch (error) {
-      const isRefused = error instanceof Refusal && HOPELESS.includes(error.status);
-      const isDamaged = error instanceof SyntaxError;
-      if (!isRefused && !isDamaged) throw error;
-      const kept = this.#path("refused", name);
-      await rename(waiting, kept);
-      this.#logger.warn(
-        `ianagents: ${kept} was not saved. ${isRefused ? error : "It is damaged."}`,
-      );
+      // Without a code, it was a proxy that answered.
+      if (!(error instanceof Refusal && error.code)) throw error;
+      if (INVALID.includes(error.status) && !FROM_SETTINGS.includes(error.field ?? "")) {
+        return this.#setAside(name, error.message);
+      }
+      if (!OUT_OF_REACH.includes(error.status)) throw error;
+      closed.set(turn.chain_key, error);
       return;
     }
     await writeFile(this.#path("sent", name), "");
-    await rm(waiting, { force: true });
+    await rm(this.#path("waiting", name), { force: true });
+  }
+
+  /**
+   * Nothing if it is damaged, or another process has just sent it.
+   * @param {string} name
+   * @returns {Promise<Turn | undefined>}
+   */
+  async #read(name) {
+    try {
+      return JSON.parse(await readFile(this.#path("waiting", name), "utf8"));
+    } catch (error) {
+      if (error instanceof SyntaxError) await this.#setAside(name, "It is damaged.");
+      else if (Object(error).code !== "ENOENT") throw error;
+      return undefined;
+    }
+  }
+
+  /** @param {string} name @param {string} reason */
+  async #setAside(name, reason) {
+    const kept = this.#path("refused", name);
+    await rename(this.#path("waiting", name), kept);
+    this.#logger.warn(`ianagents: ${kept} was not saved. ${reason}`);
   }
 
   async #pruneReceipts() {

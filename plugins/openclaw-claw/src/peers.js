@@ -1,9 +1,18 @@
-/** Whose conversation a session is. */
+/**
+ * Whose conversation a session is.
+ * @import { Message, Sender, Session } from "./types.js"
+ */
 import { createHash } from "node:crypto";
 
 const MAX_PEER_CHARACTERS = 250;
-const CONVERSATION =
-  /^agent:[^:]+:((?:[^:]+:){0,2}?)(direct|group|channel):(.+?)(?::thread:[^:]+)?$/;
+const CONVERSATION = /^agent:[^:]+:((?:[^:]+:){0,2}?)(direct|group|channel):(.+?)(:thread:.+)?$/;
+/** The owner's session, in which the host also puts every direct chat unless told otherwise. */
+const HOME = /^(?:agent:[^:]+:(?:main|global)|global)$/;
+const INCOGNITO = /^agent:[^:]+:[^:]+:incognito-[^:]+$/i;
+const CRON_RUN = /^(agent:[^:]+:cron:[^:]+):run:.+$/;
+
+/** A peer that no thought has, and so sees only shared ones. */
+const NOBODY = "session:nobody";
 
 /** @param {string} text */
 export const sha256 = (text) => createHash("sha256").update(text).digest("hex");
@@ -17,14 +26,63 @@ export const peerTag = (peer) => `peer:${peer}`;
  */
 export const isPeerTag = (tag) => /^\s*peer:/.test(tag.replaceAll("\u0085", " "));
 
+/** @param {Session} session */
+export const isIncognito = ({ sessionKey = "" }) => INCOGNITO.test(sessionKey);
+
 /**
  * A person is `telegram:42`, and a group is one peer, `telegram:group:7`. A session that names
  * nobody is a peer of its own: with none, it would read everyone's thoughts and write for everyone.
- * @param {{sessionKey?: string, sessionId?: string}} session
+ * @param {Session} session
+ * @param {Sender} [sender]
  */
-export function peerOf({ sessionKey, sessionId }) {
-  const [, channel, kind, id] = CONVERSATION.exec(sessionKey ?? "") ?? [];
-  let peer = `session:${sessionKey || sessionId || "unknown"}`;
-  if (id) peer = kind === "direct" && channel ? `${channel}${id}` : `${channel}${kind}:${id}`;
+export function peerOf(session, sender = {}) {
+  const peer = isGuest(session, sender)
+    ? person(`${sender.channel ?? "unknown"}:`, `${sender.id}`.toLowerCase())
+    : conversationOf(session);
   return peer.length > MAX_PEER_CHARACTERS ? `sha256:${sha256(peer)}` : peer;
+}
+
+/**
+ * Whose memories may go into the prompt. The host does not say who is about to be answered, so
+ * a session that a guest has spoken in gets nobody's.
+ * @param {Session} session
+ * @param {Message[]} history
+ */
+export function listenerOf(session, history) {
+  return history.some((each) => isGuest(session, senderOf(each))) ? NOBODY : peerOf(session);
+}
+
+/** @param {Message} message @returns {Sender} */
+export function senderOf({ __openclaw: about }) {
+  return { id: about?.senderId, channel: about?.transport?.channel, isOwner: about?.senderIsOwner };
+}
+
+/** @param {Session} session @param {Sender} sender */
+function isGuest({ sessionKey = "" }, sender) {
+  return HOME.test(sessionKey) && Boolean(sender.id) && !sender.isOwner;
+}
+
+/** @param {Session} session */
+export function isGroup({ sessionKey = "" }) {
+  const [, , kind = "direct"] = CONVERSATION.exec(sessionKey) ?? [];
+  return kind !== "direct";
+}
+
+/** @param {Session} session */
+function conversationOf({ sessionKey = "", sessionId }) {
+  const [, channel = "", kind, id, thread = ""] = CONVERSATION.exec(sessionKey) ?? [];
+  if (!id) return `session:${sessionKey.replace(CRON_RUN, "$1") || sessionId || "unknown"}`;
+  if (kind === "direct") return person(channel, id);
+  // A Discord thread can be closed to the rest of its channel.
+  return `${channel}${kind}:${id}${channel.startsWith("discord:") ? thread : ""}`;
+}
+
+/**
+ * Someone whose id is `group:7` is not that group.
+ * @param {string} channel With its colon, or empty.
+ * @param {string} id
+ */
+function person(channel, id) {
+  const isPlain = channel && !/(?:^|:)(?:direct|group|channel):/.test(id);
+  return isPlain ? `${channel}${id}` : `${channel}direct:${id}`;
 }

@@ -6,12 +6,18 @@ const TIMEOUT_MS = 30_000;
 
 /** The server answered, and said no. */
 export class Refusal extends Error {
-  /** @param {number} status @param {{error?: string, message?: string}} failure */
+  /** @param {number} status @param {{error?: string, message?: string, field?: string}} failure */
   constructor(status, failure) {
     super(failure.message ?? `The memory server answered ${status}.`);
     this.status = status;
     this.code = failure.error;
+    this.field = failure.field;
   }
+}
+
+/** @param {unknown} error */
+export function unlessMissing(error) {
+  if (!(error instanceof Refusal && error.code && error.status === 404)) throw error;
 }
 
 /** The REST API, as one agent. */
@@ -56,10 +62,14 @@ export class Server {
     });
     const url = new URL(this.#settings.url.replace(/\/$/, "") + path);
     for (const [name, value] of method === "GET" ? Object.entries(rest) : []) {
-      if (value != null && String(value)) url.searchParams.set(name, String(value));
+      // As JSON, an item may hold a comma.
+      const text = Array.isArray(value) ? JSON.stringify(value) : String(value ?? "");
+      if (text) url.searchParams.set(name, text);
     }
     const response = await fetch(url, {
       method,
+      // Following one would turn a write into a GET, whose success would pass for the write's.
+      redirect: "manual",
       headers: {
         authorization: `Bearer ${this.#settings.apiKey}`,
         "content-type": "application/json",

@@ -6,6 +6,7 @@
 import { chainsOf, confine } from "./confine.js";
 import { clip } from "./messages.js";
 import declared from "./operations.json" with { type: "json" };
+import { unlessMissing } from "./server.js";
 
 const MAX_OUTPUT_CHARACTERS = 30_000;
 const SHARED = {
@@ -14,11 +15,11 @@ const SHARED = {
 };
 
 /** @type {Operation[]} */
-const OPERATIONS = declared.map((each) =>
-  each.name === "ianagents_append"
-    ? { ...each, properties: { ...each.properties, shared: SHARED } }
-    : each,
-);
+const OPERATIONS = declared.map((each) => {
+  if (each.name === "ianagents_list_chains") return { ...each, properties: {} };
+  if (each.name !== "ianagents_append") return each;
+  return { ...each, properties: { ...each.properties, shared: SHARED } };
+});
 
 export const TOOL_NAMES = OPERATIONS.map((each) => each.name);
 
@@ -45,15 +46,19 @@ async function run(memory, operation, fields, signal) {
   const call = async () => bounded(await memory.server.send(operation.route, fields, signal));
   if (!operation.readsOnly) return call().finally(() => memory.searches.clear());
   if (operation.name === "ianagents_search") return cached(memory, fields, call);
-  if (operation.name !== "ianagents_list_chains") return call();
-  /** @type {{chains: {chain_key: string, workspace_key: string}[]}} */
-  const { chains } = await memory.server.json(operation.route, { limit: 100, ...fields }, signal);
-  const allowed = chainsOf(memory);
-  return JSON.stringify({
-    chains: chains.filter(({ chain_key, workspace_key }) =>
-      [chain_key, `${workspace_key}/${chain_key}`].some((name) => allowed.includes(name)),
-    ),
-  });
+  return operation.name === "ianagents_list_chains" ? ownChains(memory, signal) : call();
+}
+
+/**
+ * The key may reach many more than the bot was given.
+ * @param {Memory} memory
+ * @param {AbortSignal} [signal]
+ */
+async function ownChains(memory, signal) {
+  const details = chainsOf(memory).map((chain_key) =>
+    memory.server.json("GET /v1/chains/{chain_key}", { chain_key }, signal).catch(unlessMissing),
+  );
+  return JSON.stringify({ chains: (await Promise.all(details)).filter(Boolean) });
 }
 
 /**

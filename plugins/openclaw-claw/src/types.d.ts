@@ -26,6 +26,25 @@ export interface Message {
   role: string;
   content?: unknown;
   timestamp?: number | string;
+  provenance?: { kind?: string };
+  __openclaw?: {
+    senderId?: string;
+    senderName?: string;
+    senderIsOwner?: boolean;
+    transport?: { channel?: string };
+  };
+}
+
+export interface Session {
+  sessionKey?: string;
+  sessionId?: string;
+}
+
+/** Who wrote a message, as far as the host says. */
+export interface Sender {
+  id?: string;
+  channel?: string;
+  isOwner?: boolean;
 }
 
 /** What the plugin reads of the server's thoughts. */

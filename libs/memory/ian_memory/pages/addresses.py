@@ -3,6 +3,7 @@
 import secrets
 
 from ian_accounts.access import Caller, Reach, Tier
+from ian_memory.admin import outbox
 from ian_memory.api.runtime import Runtime
 from ian_memory.chains.directory import Chain
 
@@ -23,21 +24,23 @@ class Addresses:
         sealed = await self._pool.fetchval(query, chain.id)
         return self._url(chain.log.key.open(sealed, _SEALED_TOKEN).decode()) if sealed else None
 
-    async def publish(self, chain: Chain, user_id: int) -> str:
+    async def publish(self, chain: Chain, caller: Caller) -> str:
         """A new address, in place of any that the chain had."""
         token = secrets.token_hex(_TOKEN_BYTES)
-        await self._pool.execute(
-            "INSERT INTO memory_pages VALUES ($1, $2, $3, $4) ON CONFLICT (chain_id)"
-            " DO UPDATE SET user_id = $2, token_tag = $3, sealed_token = $4",
-            chain.id,
-            user_id,
-            self._tag(token),
-            chain.log.key.seal(token.encode(), _SEALED_TOKEN),
-        )
+        async with outbox.acting(self._pool, caller.actor) as db:
+            await db.execute(
+                "INSERT INTO memory_pages VALUES ($1, $2, $3, $4) ON CONFLICT (chain_id)"
+                " DO UPDATE SET user_id = $2, token_tag = $3, sealed_token = $4",
+                chain.id,
+                caller.user_id,
+                self._tag(token),
+                chain.log.key.seal(token.encode(), _SEALED_TOKEN),
+            )
         return self._url(token)
 
-    async def revoke(self, chain: Chain) -> None:
-        await self._pool.execute("DELETE FROM memory_pages WHERE chain_id = $1", chain.id)
+    async def revoke(self, chain: Chain, caller: Caller) -> None:
+        async with outbox.acting(self._pool, caller.actor) as db:
+            await db.execute("DELETE FROM memory_pages WHERE chain_id = $1", chain.id)
 
     async def reader(self, token: str) -> tuple[Caller, Chain] | None:
         """The holder of an address, as a caller who can read that chain and do nothing else."""

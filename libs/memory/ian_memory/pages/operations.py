@@ -31,7 +31,7 @@ async def enable_page(call: Call, request: EnablePage) -> MemoryPage:
     chain = await call.chain(request.chain_key)
     addresses = call.runtime.part(Addresses)
     kept = None if request.rotate else await addresses.of(chain)
-    url = kept or await addresses.publish(chain, call.caller.user_id)
+    url = kept or await addresses.publish(chain, call.caller)
     return MemoryPage(chain_key=chain.name, enabled=True, url=url)
 
 
@@ -39,5 +39,5 @@ async def enable_page(call: Call, request: EnablePage) -> MemoryPage:
 async def disable_page(call: Call, request: InChain) -> MemoryPage:
     """Turn a chain's memory page off. Its address never works again."""
     chain = await call.chain(request.chain_key)
-    await call.runtime.part(Addresses).revoke(chain)
+    await call.runtime.part(Addresses).revoke(chain, call.caller)
     return MemoryPage(chain_key=chain.name, enabled=False, url=None)

@@ -144,7 +144,7 @@ class DeletedWebhook(Output):
 )
 async def delete_webhook(call: Call, request: OneWebhook) -> DeletedWebhook:
     """Delete a webhook, with its queue and its log."""
-    await _subscriptions(call).delete((await _managed(call, request)).id)
+    await _subscriptions(call).delete((await _managed(call, request)).id, call.caller)
     return DeletedWebhook(id=request.id)
 
 

@@ -10,6 +10,7 @@ from ian_common import clock
 from ian_common.errors import Conflict, Forbidden
 from ian_common.ids import new_uuid
 from ian_common.platform import Platform
+from ian_memory.admin import outbox
 
 # Each one multiplies the work of every write in its workspace.
 MAX_PER_WORKSPACE = 100
@@ -41,7 +42,7 @@ class Subscriptions:
     ) -> Subscription:
         """It is owed every event committed after this returns, and none from before the call."""
         uuid = new_uuid()
-        async with self._pool.acquire() as db, db.transaction():
+        async with outbox.acting(self._pool, caller.actor) as db:
             # The lock makes a removal of this member wait, and so see the webhook.
             if not await db.fetchval(
                 "SELECT true FROM members WHERE workspace_id = $1 AND user_id = $2 FOR UPDATE",
@@ -98,8 +99,9 @@ class Subscriptions:
         query = "UPDATE webhooks SET disabled_reason = $2 WHERE id = $1"
         await self._pool.execute(query, webhook_id, reason)
 
-    async def delete(self, webhook_id: int) -> None:
-        await self._pool.execute("DELETE FROM webhooks WHERE id = $1", webhook_id)
+    async def delete(self, webhook_id: int, caller: Caller) -> None:
+        async with outbox.acting(self._pool, caller.actor) as db:
+            await db.execute("DELETE FROM webhooks WHERE id = $1", webhook_id)
 
     def _open(self, row: Any) -> Subscription:
         plain = self._key.open(row["sealed"], row["uuid"].encode())

@@ -7,6 +7,7 @@ from ian_memory.context import tokens
 # The most that cl100k_base, o200k_base and the tokenizers of Claude 2 and DeepSeek count.
 MEASURED = {
     "Never deploy on a Friday without a rollback plan.": 11,
+    "Bye for now!": 5,
     "Datenbankmigrationen laufen vor der Veröffentlichung.": 16,
     "Ngiyabonga kakhulu ngosizo lwakho namuhla.": 19,
     "Пароли меняются каждые девяносто дней.": 22,
@@ -28,12 +29,16 @@ def test_the_estimate_is_no_less_than_real_tokenizers_count(text):
     assert tokens.estimate(text) >= MEASURED[text]
 
 
-def test_english_is_not_counted_by_the_byte():
-    text = "We decided to keep the invoices in Postgres, and to cache nothing."
-    assert tokens.estimate(text) < len(text) / 2
+def test_plain_english_is_counted_closely():
+    text = "She said that they would move the meeting to next week, because the customer is away."
+    assert 18 <= tokens.estimate(text) <= 18 * 1.3
 
 
-@given(st.text(), st.text(), st.integers(0, 60))
+WORDS = st.sampled_from([" should", " Should", " development", "é", "s", "\n"])
+TEXTS = st.text() | st.lists(WORDS).map("".join)
+
+
+@given(TEXTS, TEXTS, st.integers(0, 60))
 def test_lines_add_up_and_fits_agrees_with_the_estimate(first, second, limit):
     whole = f"{first}\n{second}"
     assert tokens.estimate(whole) == tokens.estimate(f"{first}\n") + tokens.estimate(second)

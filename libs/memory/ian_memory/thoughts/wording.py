@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import regex
 
+from ian_memory.thoughts.english import ALSO_NAMES, COMMON_WORDS
+
 _BITS = [1 << bit for bit in range(256)]
 _ASCII_WORDS = "".join(c.lower() if c.isalnum() or c == "_" else " " for c in map(chr, range(128)))
 # Scripts without spaces have no words to compare, so each character counts as one.
@@ -20,6 +22,11 @@ class Words(NamedTuple):
     distinct: frozenset[str]
     sketch: int
     """A bit for each word. Two texts differ in at least as many words as their sketches do bits."""
+
+
+class _Word(NamedTuple):
+    text: str
+    opens_sentence: bool
 
 
 # A draft's words are wanted again a moment later, once it is a recent thought.
@@ -42,9 +49,16 @@ def same_statement(first: str, second: str) -> bool:
     if len(ours) != len(theirs) or _is_nested_otherwise(first, second):
         return False
     fold = str.casefold if _is_shouted(first) or _is_shouted(second) else _plain
+    # Where every word has a capital, none of them marks a name.
+    marks_names = not (_is_headline(first) or _is_headline(second))
     return all(
-        a == b or (fold(a) == fold(b) and not _is_delicate(a, before))
-        for a, b, before in zip(ours, theirs, ["", *ours], strict=False)
+        a.text == b.text
+        or (
+            fold(a.text) == fold(b.text)
+            and not _is_delicate(a.text, before.text)
+            and not (marks_names and _may_be_a_name(a, b))
+        )
+        for a, b, before in zip(ours, theirs, [_Word("", False), *ours], strict=False)
     )
 
 
@@ -60,12 +74,17 @@ def _depths(text: str) -> list[int]:
     return [depths[indent] for indent in indents]
 
 
-def _statement(text: str) -> list[str]:
+def _statement(text: str) -> list[_Word]:
     text = unicodedata.normalize("NFC", text).strip()
     if regex.search(r"[^\s.][.。]$", text):
         text = text[:-1]
     words = text.split()
-    return [word for index, word in enumerate(words) if not _is_article(words, index)] or words
+    kept = [index for index in range(len(words)) if not _is_article(words, index)]
+    return [_Word(words[index], _opens_sentence(words, index)) for index in kept]
+
+
+def _opens_sentence(words: list[str], index: int) -> bool:
+    return index == 0 or words[index - 1].endswith(_SENTENCE_ENDS)
 
 
 def _is_article(words: list[str], index: int) -> bool:
@@ -78,9 +97,8 @@ def _is_article(words: list[str], index: int) -> bool:
     following = words[index + 1]
     if following.lower().strip(",;:.!?") in _TURNED_BY_A:
         return False
-    opens_sentence = index == 0 or words[index - 1].endswith(_SENTENCE_ENDS)
     is_name = not following[0].isalpha() or following.lower() in _FOLLOW_A_NAME
-    return not is_name and (word == "a" or opens_sentence)
+    return not is_name and (word == "a" or _opens_sentence(words, index))
 
 
 def _plain(word: str) -> str:
@@ -90,6 +108,20 @@ def _plain(word: str) -> str:
 
 def _is_shouted(text: str) -> bool:
     return text.isupper() and len(text.split()) > 2
+
+
+def _is_headline(text: str) -> bool:
+    words = text.split()
+    return len(words) > 2 and not any(word[0].islower() for word in words)
+
+
+def _may_be_a_name(one: _Word, other: _Word) -> bool:
+    """Of two words that differ by a capital, as in "ask Bill", "in May" and "close Windows"."""
+    if one.opens_sentence and other.opens_sentence:
+        return False
+    capitalised = one if one.text[0].isupper() else other
+    word = one.text.lower().strip(",;:.!?")
+    return word in ALSO_NAMES or (word in COMMON_WORDS and not capitalised.opens_sentence)
 
 
 def _is_delicate(word: str, before: str) -> bool:

@@ -12,7 +12,7 @@ with Path(__file__).with_name("routing.tsv").open(encoding="utf-8") as lines:
 
 def right_answers():
     return Counter(
-        (row["half"], row["asks"], row["language"])
+        (row["part"], row["asks"], row["language"])
         for row in LABELLED
         if choose(CHOICES[row["asks"]], row["text"]).name == row["label"]
     )
@@ -20,9 +20,9 @@ def right_answers():
 
 def test_the_set_covers_seven_layers_and_nine_states_evenly():
     assert (len(LAYERS), len(STATES)) == (7, 9)
-    cells = Counter((row["half"], row["language"], row["label"]) for row in LABELLED)
+    cells = Counter((row["part"], row["language"], row["label"]) for row in LABELLED)
     assert {label for _, _, label in cells} == {*LAYERS, *STATES}
-    assert len(cells) == 2 * 2 * 16 and set(cells.values()) == {2}
+    assert len(cells) == 3 * 2 * 16 and set(cells.values()) == {2}
 
 
 def test_the_definitions_use_known_types_and_affects():
@@ -44,10 +44,10 @@ def test_someone_who_insults_themselves_is_met_with_understanding():
 def test_the_guide_gives_todays_accuracy():
     guide = (Path(__file__).parents[2] / "docs/cerebro.md").read_text("utf-8")
     right = right_answers()
-    for half in ("held-out", "tuning"):
+    for part in ("later", "held-out", "tuning"):
         cells = [
-            f"{right[half, asks, language]} of {2 * len(choices)}"
+            f"{right[part, asks, language]} of {2 * len(choices)}"
             for asks, choices in CHOICES.items()
             for language in ("en", "es")
         ]
-        assert f"| {half.capitalize()} half | {' | '.join(cells)} |" in guide
+        assert f"| {part.capitalize()} | {' | '.join(cells)} |" in guide

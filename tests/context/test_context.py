@@ -37,6 +37,22 @@ def test_markdown_exports_the_whole_chain_or_some_types(api):
     assert some.count("\n> ") == 1 and "> rule" in some
 
 
+def test_an_export_has_what_is_no_longer_live_and_a_context_only_on_request(api):
+    old, shelved = api.append_all("outdated", "shelved")
+    api.supersede(old["uuid"], "current")
+    api.post(f"/v1/thoughts/{shelved['uuid']}/archive")
+
+    def shown(path, **query):
+        text = api.get(f"/v1/{path}", chain_key=CHAIN, **query)
+        return [each for each in ("outdated", "shelved", "current") if each in text]
+
+    assert shown("memory-markdown") == ["outdated", "shelved", "current"]
+    assert shown("memory-markdown", include_superseded=False, include_archived=False) == ["current"]
+    for path in ("context", "recent-context"):
+        assert shown(path) == ["current"]
+        assert shown(path, include_superseded=True) == ["outdated", "current"]
+
+
 def test_every_read_keeps_to_its_peer(api):
     first, _, last = api.append_all(
         {"content": "secret one", "tags": ["peer:ana"]},

@@ -31,12 +31,12 @@ class _Relay(BaseHTTPRequestHandler):
         if relay.state == "silent":
             relay.ended.wait()
         if relay.state in ("down", "silent"):
-            return
+            return None
         if isinstance(relay.state, tuple):
             return self.answer(*relay.state)
         response = relay.api.http.post(self.path, content=body)
         if relay.state == "loses replies":
-            return
+            return None
         self.answer(response.status_code, response.content)
 
     def answer(self, status, body):

@@ -96,6 +96,8 @@ def test_the_admin_chain_records_who_did_what(server, api):
     session.delete(f"/auth/api-keys/{key['id']}")
     session.post("/v1/chains", chain_key=CHAIN, access_mode="admin")
     download(session)
+    session.post(f"/v1/chains/{CHAIN}/page")
+    session.delete(f"/v1/chains/{CHAIN}/page")
     session.delete(f"/v1/chains/{CHAIN}")
 
     def actions():
@@ -109,6 +111,8 @@ def test_the_admin_chain_records_who_did_what(server, api):
         "key.revoked",
         "key.created",
         "chain.exported",
+        "page.published",
+        "page.withdrawn",
         "chain.deleted",
     ]
     assert owner.get("/v1/admin/verify")["verified"]

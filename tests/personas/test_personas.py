@@ -4,6 +4,7 @@ from ian_memory.context import tokens
 from ian_memory.personas.prompt import ANCHORS, DRIVES, HONESTY, SKILLS, Part, fit
 from tests.support.api import CHAIN
 from tests.support.cerebro import Nora
+from tests.support.lifecycle import erase
 
 
 def test_a_persona_is_its_active_skills_in_order_of_first_upload(api):
@@ -30,6 +31,21 @@ def test_a_peers_memory_is_in_that_peers_prompt_alone(api):
     nora.write("drives", "Hear from Ana", name="news", peer_id="ana")
     mentions = [nora.assemble(peer_id=p)["prompt"].count("Ana") for p in ("ana", "ben", None)]
     assert mentions == [3, 0, 0]
+
+
+def test_a_corrected_anchor_stays_in_the_prompt(api):
+    nora = Nora(api)
+    nora.skill("soul", "I am Nora.")
+    first = nora.believe("I never lie")
+    nora.promote(first)
+    latest = api.supersede(api.supersede(first["uuid"], "I seldom lie")["uuid"], "I try not to lie")
+    erase(api, first)
+    prompt = nora.assemble()["prompt"]
+    assert "- I try not to lie\n" in prompt and "seldom" not in prompt
+    assert nora.promote(latest)["pinned"]
+    assert nora.link(nora.believe("Trust is slow"), latest, "supports").status_code == 201
+    other = api.supersede(api.append("It is Monday")["uuid"], "It is Tuesday")
+    api.refused(422, "POST", f"/v1/cerebro/self/{other['uuid']}/promote")
 
 
 def test_a_small_budget_keeps_the_soul_the_state_and_the_anchors(api):

@@ -13,6 +13,8 @@ from ian_memory.thoughts.rules import Tip, append, require_thought
 from ian_memory.thoughts.thought import Thought
 from ian_memory.thoughts.vocabulary import peers_among
 
+_CORRECTION = ("Correction",)
+
 
 def _require(
     state: State, uuid: str, types: tuple[str, ...], peer_tag: str | None, field: str = "uuid"
@@ -49,12 +51,15 @@ class FollowUp(Command[Stored | Restated], kw_only=True):
     """UUIDs, by the field of the request that gave each."""
     types: tuple[str, ...]
     peer_tag: str | None = None
+    corrected: tuple[str, ...] = ()
+    """Those that are Corrections, and count as the type that they corrected."""
 
     def decide(self, state: State) -> Decision[Stored | Restated]:
         state.subjects(Thought, self.about.values())
         audiences = [peers_among(self.draft.text.tags)]
         for field, uuid in self.about.items():
-            thought = _require(state, uuid, self.types, self.peer_tag, field)
+            types = _CORRECTION if uuid in self.corrected else self.types
+            thought = _require(state, uuid, types, self.peer_tag, field)
             _refuse_archived(state, thought)
             audiences.append(thought.peers)
         limited = [each for each in audiences if each]
@@ -105,8 +110,10 @@ class PromoteBelief(Command[Changed], kw_only=True):
     uuid: str
     reason: str | None = None
     peer_tag: str | None = None
+    corrected: tuple[str, ...] = ()
 
     def decide(self, state: State) -> Decision[Changed]:
-        _refuse_archived(state, _require(state, self.uuid, SELF_TYPES, self.peer_tag))
+        types = _CORRECTION if self.uuid in self.corrected else SELF_TYPES
+        _refuse_archived(state, _require(state, self.uuid, types, self.peer_tag))
         changes = yield from PinThoughts(uuids=(self.uuid,), reason=self.reason).decide(state)
         return changes[0]

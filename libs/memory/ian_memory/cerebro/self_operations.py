@@ -10,7 +10,9 @@ from ian_memory.cerebro.facts import SELF_TYPES, Link
 from ian_memory.cerebro.reading import Listing, read_mind, with_text
 from ian_memory.cerebro.rules import FollowUp, PromoteBelief
 from ian_memory.cerebro.selfhood import SelfEdge, SelfNode, edges_among, nodes_in
+from ian_memory.cerebro.view import CerebroIndex
 from ian_memory.cerebro.writing import EXAMPLE, NOTE_IMPORTANCE, Written, stored
+from ian_memory.chains.directory import Chain
 from ian_memory.lifecycle.changing import ThoughtStatus
 from ian_memory.thoughts.appending import Appended, acknowledge
 from ian_memory.thoughts.events import Ref
@@ -18,6 +20,10 @@ from ian_memory.thoughts.reading import ForPeer, OneThought
 from ian_memory.thoughts.vocabulary import Relation
 
 _OPPOSING = ("contradicts", "invalidates")
+
+
+async def _corrected(call: Call, chain: Chain, *uuids: str) -> tuple[str, ...]:
+    return tuple((await call.view(chain, CerebroIndex)).corrected.intersection(uuids))
 
 
 class SelfGraph(Output):
@@ -58,7 +64,10 @@ async def self_link(call: Call, request: LinkSelf) -> Appended:
     ends = {"from": request.from_, "to": request.to}
     draft = request.draft("SelfLink", Link(request.relation), NOTE_IMPORTANCE)
     draft = replace(draft, refs=tuple(Ref(uuid, "references") for uuid in ends.values()))
-    command = FollowUp(draft=draft, about=ends, types=SELF_TYPES, peer_tag=request.peer_id)
+    corrected = await _corrected(call, chain, request.from_, request.to)
+    command = FollowUp(
+        draft=draft, about=ends, types=SELF_TYPES, peer_tag=request.peer_id, corrected=corrected
+    )
     return stored(acknowledge(chain, await call.send(chain, command)))
 
 
@@ -95,5 +104,8 @@ class Promote(Idempotent, ForPeer, OneThought):
 async def promote_to_yo(call: Call, request: Promote) -> ThoughtStatus:
     """Make a belief a pinned identity anchor, which goes into assembled personas."""
     chain = await call.chain_of(request.uuid, request.chain_key)
-    command = PromoteBelief(uuid=request.uuid, reason=request.reason, peer_tag=request.peer_id)
+    corrected = await _corrected(call, chain, request.uuid)
+    command = PromoteBelief(
+        uuid=request.uuid, reason=request.reason, peer_tag=request.peer_id, corrected=corrected
+    )
     return ThoughtStatus.of(chain, await call.send(chain, command))

@@ -49,9 +49,20 @@ class CerebroIndex(View):
         self.entries: dict[str, Entry] = {}
         self.by_type: dict[str, list[Entry]] = defaultdict(list)
         self._terms = 0
+        self.corrected = set[str]()
+        """The Corrections of Identity and Belief thoughts, which are listed as those."""
+        self._self_types: dict[str, str] = {}
+        """Also of erased thoughts, whose corrections still stand."""
 
     def apply(self, event: Event) -> None:
-        if not isinstance(event, ThoughtAppended) or (text := event.payload) is None:
+        if not isinstance(event, ThoughtAppended):
+            return
+        if event.thought_type == "Correction" and event.supersedes in self._self_types:
+            event = replace(event, thought_type=self._self_types[event.supersedes])
+            self.corrected.add(event.subject)
+        if event.thought_type in SELF_TYPES:
+            self._self_types[event.subject] = event.thought_type
+        if (text := event.payload) is None:
             return
         facts = facts_in(text.details)
         if facts is None and event.thought_type not in _TYPES:

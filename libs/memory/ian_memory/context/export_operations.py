@@ -20,13 +20,15 @@ _PAGE = 100
 
 
 class Export(Filters, InChain):
+    include_superseded: bool = True
+    include_archived: bool = True
     cursor: Uuid | None = None
     """Continue after this thought."""
 
 
 @operation("GET /v1/memory-markdown", READ, tool="ianagents_memory_markdown")
 async def memory_markdown(call: Call, request: Export) -> Text | Stream:
-    """Export a chain as Markdown, oldest first."""
+    """Export a whole chain as Markdown, oldest first. What is no longer live is marked."""
     chain = await call.chain(request.chain_key)
     index = await call.view(chain, ThoughtIndex)
     rows = np.flatnonzero(request.mask(index))

@@ -21,6 +21,7 @@ from ian_memory.thoughts.reading import ForPeer, fetch
 
 class RecentContext(ForPeer, InChain):
     last_n: Annotated[int, Field(ge=1, le=500)] = 20
+    include_superseded: bool = False
 
 
 @operation("GET /v1/recent-context", READ, tool="ianagents_recent_context")
@@ -28,7 +29,9 @@ async def recent_context(call: Call, request: RecentContext) -> Text:
     """The latest live thoughts as text, grouped by type. Read it when a session starts."""
     chain = await call.chain(request.chain_key)
     index = await call.view(chain, ThoughtIndex)
-    mask = Filters(peer_id=request.peer_id).mask(index)
+    mask = Filters(peer_id=request.peer_id, include_superseded=request.include_superseded).mask(
+        index
+    )
     rows = ranking.best(mask, index.said_position.values, request.last_n)
     thoughts = await fetch(chain.log, chain.name, [index.uuids[row] for row in rows])
     body = rendering.by_type(thoughts) or "Nothing has been saved yet.\n"

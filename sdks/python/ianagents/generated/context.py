@@ -20,7 +20,7 @@ class Context:
             importance_min: float | None = ..., confidence_min: float | None = ...,
             since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
             include_archived: bool = ..., cursor: str | None = ...) -> str:
-        """Export a chain as Markdown, oldest first."""
+        """Export a whole chain as Markdown, oldest first. What is no longer live is marked."""
 
     @streamed("GET /v1/memory-markdown", "read")
     def memory_markdown_stream(self, chain_key: str, *, peer_id: str | None = ...,
@@ -31,11 +31,11 @@ class Context:
             importance_min: float | None = ..., confidence_min: float | None = ...,
             since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
             include_archived: bool = ..., cursor: str | None = ...) -> None:
-        """Export a chain as Markdown, oldest first."""
+        """Export a whole chain as Markdown, oldest first. What is no longer live is marked."""
 
     @operation("GET /v1/recent-context", "read")
-    def recent_context(self, chain_key: str, *, peer_id: str | None = ..., last_n: int = ...
-            ) -> str:
+    def recent_context(self, chain_key: str, *, peer_id: str | None = ..., last_n: int = ...,
+            include_superseded: bool = ...) -> str:
         """The latest live thoughts as text, grouped by type. Read it when a session starts."""
 
     @operation("GET /v1/context", "read")

@@ -3,9 +3,9 @@ import { operation, streamed } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** Export a chain as Markdown, oldest first. */
+  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
   memoryMarkdown: operation<t.Export, string>('GET /v1/memory-markdown', 'read'),
-  /** Export a chain as Markdown, oldest first. */
+  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
   memoryMarkdownStream: streamed<t.Export>('GET /v1/memory-markdown', 'read'),
   /** The latest live thoughts as text, grouped by type. Read it when a session starts. */
   recentContext: operation<t.RecentContext, string>('GET /v1/recent-context', 'read'),

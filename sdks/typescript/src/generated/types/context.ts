@@ -8,7 +8,7 @@ export interface Export extends t.Filters {
   cursor?: string | null,
 }
 export interface RecentContext {
-  lastN?: number,
+  lastN?: number, includeSuperseded?: boolean,
   /** The chain's name, or workspace/chain. */
   chainKey: string,
   /** See only this peer's thoughts, and those of no peer. */

@@ -31,12 +31,13 @@ class _Relay(BaseHTTPRequestHandler):
         if relay.state == "silent":
             relay.ended.wait()
         if relay.state in ("down", "silent"):
-            return None
+            return
         if isinstance(relay.state, tuple):
-            return self.answer(*relay.state)
+            self.answer(*relay.state)
+            return
         response = relay.api.http.post(self.path, content=body)
         if relay.state == "loses replies":
-            return None
+            return
         self.answer(response.status_code, response.content)
 
     def answer(self, status, body):

@@ -1,5 +1,6 @@
 """Invented thoughts, whose words follow Zipf's law as those of real text do."""
 
+import copy
 import itertools
 import random
 
@@ -10,12 +11,18 @@ _VOCABULARY = 30_000
 
 class Corpus:
     def __init__(self, seed):
-        self.random = random.Random(seed)
+        self.seed, self.random = seed, random.Random(seed)
         self._words = [
             "".join(self.random.choices(_SYLLABLES, k=1 + len(str(rank)) // 2))
             for rank in range(_VOCABULARY)
         ]
         self._weights = list(itertools.accumulate(1 / (rank + 1) for rank in range(_VOCABULARY)))
+
+    def stream(self, name):
+        """The same words, in an order that depends only on the seed and this name."""
+        other = copy.copy(self)
+        other.random = random.Random(f"{self.seed} {name}")
+        return other
 
     def words(self, count):
         return self.random.choices(self._words, cum_weights=self._weights, k=count)

@@ -1,0 +1,80 @@
+from benchmarks.peers import models
+from benchmarks.peers.peer import INSTALLED, TOP, Peer
+from tests.support.processes import free_port
+
+
+class MentisDb(Peer):
+    """0.10.10, with fsync on and its request log off. It takes only all-MiniLM-L6-v2, which has
+    half the layers of our model, and embeds before it replies. It is loaded by its Markdown import.
+    Its reranking fuses ranks, with no model. Verify hashes the copy that is in memory."""
+
+    name = "MentisDB"
+    program = INSTALLED / "mentisdb/bin/mentisdb"
+    embeddings = "fastembed"
+
+    def start(self):
+        settings = {
+            "DIR": self.folder,
+            "REST_PORT": "{port}",
+            "MCP_PORT": free_port(),
+            "FSYNC": 1,
+            "EMBEDDINGS": self.embeddings,
+        }
+        off = "UPDATE_CHECK VERBOSE DASHBOARD_PORT HTTPS_MCP_PORT HTTPS_REST_PORT".split()
+        self.launch(
+            [self.program, "--mode", "http", "--headless"],
+            LD_LIBRARY_PATH=INSTALLED / "mentisdb/lib",
+            FASTEMBED_CACHE_DIR=models.fastembed_cache(self.folder),
+            **{f"MENTISDB_{k}": v for k, v in (settings | dict.fromkeys(off, 0)).items()},
+        )
+
+    def append(self, chain, thought):
+        return (
+            "POST",
+            "/v1/thoughts",
+            {"chain_key": chain, **thought, "thought_type": _type(thought)},
+        )
+
+    def load(self, chain, thoughts):
+        markdown = "\n".join(map(_line, thoughts))
+        return "POST", "/v1/import-markdown", {"chain_key": chain, "markdown": markdown}
+
+    def keywords(self, chain, query):
+        return "POST", "/v1/lexical-search", {"chain_key": chain, "text": query, "limit": TOP}
+
+    def recall(self, chain, query, rerank=False):
+        asked = {"text": query, "limit": TOP, "enable_reranking": rerank}
+        return "POST", "/v1/ranked-search", {"chain_key": chain, **asked}
+
+    def verify(self, chain):
+        return "POST", "/v1/head", {"chain_key": chain}
+
+    def saved(self, reply):
+        return reply["count"] if "count" in reply else bool(reply["thought"]["hash"])
+
+    def found(self, reply):
+        return [hit["thought"]["content"] for hit in reply["results"]]
+
+    def verified(self, reply):
+        return reply["integrity_ok"]
+
+
+class MentisDbWithoutVectors(MentisDb):
+    """the same with `MENTISDB_EMBEDDINGS=off`: its fastest, but it finds nothing by meaning."""
+
+    name = "MentisDB, no vectors"
+    embeddings = "off"
+    batch = 1000
+    recall = None
+
+
+def _type(thought):
+    named = thought.get("thought_type", "Fact")
+    return "FactLearned" if named == "Fact" else named
+
+
+def _line(thought):
+    about = f"agent {thought['agent_id']}; importance {thought.get('importance', 0.5)}"
+    if "tags" in thought:
+        about += f"; tags {', '.join(thought['tags'])}"
+    return f"- [#0] {_type(thought)}: {thought['content']} ({about})"

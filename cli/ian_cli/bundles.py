@@ -50,7 +50,7 @@ def verify(
     print(f"Chain {signed.chain_uuid}, epoch {signed.epoch}, at {signed.size} events.")
     if earlier:
         print("It extends the earlier checkpoint.")
-    if not vkey:
+    if vkey is None:
         print(f"Signed by {bundle.vkey}\nThat key is from the bundle. Check it against yours.")
 
 

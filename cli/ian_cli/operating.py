@@ -56,9 +56,8 @@ def restore(
 ) -> None:
     """Restore a backup, into a new or a stopped server of either mode."""
     from ian_server.operator import backup
-    from ian_server.operator.access import on_site
 
-    _report(run_to_end(on_site(data_dir, backup.restore, file, master_key_file, replace, new=True)))
+    _report(run_to_end(backup.restore(data_dir, file, master_key_file, replace)))
 
 
 @app.command()

@@ -19,6 +19,7 @@ from tests.support.stand_ins import WordEmbeddings
 SEED = int(os.environ.get("CHAOS_SEED", 1))
 FAULTS = int(os.environ.get("CHAOS_FAULTS", 12))
 WRITES = int(os.environ.get("CHAOS_WRITES", 2000))
+LAST_DELIVERY = "SELECT max(id) FROM webhook_deliveries"
 SETTINGS = {
     "command_timeout_seconds": 8,
     "sweep_seconds": 2,
@@ -66,10 +67,12 @@ async def test_a_cluster_keeps_its_word_through_every_fault(cluster):
         eventually(lambda: delivered() >= owed, 180)
         assert delivered() == owed
 
-    before = await projections(cluster)
-    assert sum(map(len, before["vectors"].values())) == len(stored)
-    assert all(before["edges"].values()) and any(map(any, before["views"].values()))
-    cluster.operate("replay")
+        before = await projections(cluster)
+        assert sum(map(len, before["vectors"].values())) == len(stored)
+        assert all(before["edges"].values()) and any(map(any, before["views"].values()))
+        queued = cluster.sql(LAST_DELIVERY)
+        assert "Chain" not in cluster.operate("replay")
+        assert cluster.sql(LAST_DELIVERY) == queued
     cluster.services["ingest-api"].stop()
     cluster.services["ingest-api"].start()
     assert await projections(cluster) == before

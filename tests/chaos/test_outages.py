@@ -10,6 +10,7 @@ import pytest
 from aiokafka import AIOKafkaProducer
 
 from tests.support.api import CHAIN, contents, error_of
+from tests.support.operating import fails_to, with_only
 from tests.support.processes import eventually, missing
 from tests.support.programs import kill_postgres
 from tests.support.project import Memory
@@ -62,24 +63,27 @@ def fill(file):
             stream.write(bytes(2**20))
 
 
-@pytest.mark.parametrize("postgres_dies", [False, True])
-def test_a_full_disk_refuses_writes_until_there_is_room(small_disk, postgres_dies):
+def test_a_full_disk_refuses_writes_until_there_is_room_even_if_postgres_dies(small_disk):
     with Embedded(small_disk.parent) as server, server.owner() as api:
         api.append("before")
-        fill(small_disk / "ballast")
-        eventually(lambda: "is full" in server.output)
-        if postgres_dies:
-            kill_postgres(server.data / "postgres")
-            eventually(lambda: "failed" in server.output)
-        else:
-            assert api.search() == ["before"]
-            assert "failed  disk" in server.fails_to("doctor")
-        refused = try_append(api, "meanwhile")
-        assert error_of(refused, 503)["error"] == "disk_full" and refused.headers["retry-after"]
+        saved = ["before"]
+        for times, postgres_dies in enumerate((False, True)):
+            fill(small_disk / "ballast")
+            eventually(lambda times=times: server.output.count("is full") > times)
+            if postgres_dies:
+                failures = server.output.count("failed")
+                kill_postgres(server.data / "postgres")
+                eventually(lambda failures=failures: server.output.count("failed") > failures)
+            else:
+                assert api.search() == saved
+                assert "failed  disk" in fails_to(server, "doctor")
+            refused = try_append(api, "meanwhile")
+            assert error_of(refused, 503)["error"] == "disk_full" and refused.headers["retry-after"]
 
-        (small_disk / "ballast").unlink()
-        eventually(lambda: try_append(api, "after").is_success)
-        assert stored(api) == ["before", "after"]
+            (small_disk / "ballast").unlink()
+            saved.append(f"after {times}")
+            eventually(lambda: try_append(api, saved[-1]).is_success)
+            assert stored(api) == saved
 
 
 @contextmanager
@@ -142,7 +146,7 @@ def test_embedded_postgres_comes_back_and_the_server_stops_without_its_keeper(tm
 def test_qdrant_can_be_down_and_come_back_empty(new_server):
     with LocalQdrant() as qdrant, WordEmbeddings() as embeddings:
         settings = {"qdrant_url": qdrant.url, "sweep_seconds": 0.5, **embeddings.settings}
-        with new_server(**settings) as server, server.owner() as api:
+        with with_only(new_server(**settings), "embedder") as server, server.owner() as api:
 
             def semantic():
                 return api.send("POST", "/v1/thoughts/semantic", chain_key=CHAIN, query="red fox")

@@ -1,13 +1,14 @@
 import asyncio
 
 from tests.support.load import Load
+from tests.support.operating import with_only
 from tests.support.processes import eventually
 from tests.support.servers import Cluster
 
 
 async def test_a_cluster_answers_every_write_through_a_rolling_stop(tmp_path, cluster_programs):
     cluster = Cluster(tmp_path, cluster_programs, drain_seconds=1, command_timeout_seconds=60)
-    cluster.add("chain-writer")
+    with_only(cluster).add("chain-writer")
     first, second = (each for name, each in cluster.services.items() if "writer" in name)
     with cluster:
         load, gateway = Load(cluster.owner()), cluster.services["ingest-api"]

@@ -4,6 +4,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.api import CHAIN
+from tests.support.operating import with_only
 from tests.support.processes import eventually, free_port
 
 
@@ -19,7 +20,7 @@ def samples(ports):
 
 
 async def test_metrics_and_log_lines_follow_a_write(new_server):
-    server = new_server(log_format="json", log_level="debug")
+    server = with_only(new_server(log_format="json", log_level="debug"), "mcp-gateway")
     ports = [free_port() for _ in server.services]
     for service, port in zip(server.services.values(), ports, strict=True):
         service.env["IANAGENTS_METRICS_PORT"] = str(port)
@@ -34,7 +35,7 @@ async def test_metrics_and_log_lines_follow_a_write(new_server):
         api.refused(404, "GET", "/metrics")
         api.refused(404, "GET", "/v1/thoughts/head", chain_key="secret")
 
-        eventually(lambda: samples(ports).get(("consumer_lag_events", "webhooks")) == 0)
+        eventually(lambda: samples(ports).get(("consumer_lag_events", "checkpoints")) == 0)
         found = samples(ports)
     assert found["operation_seconds_count", "append"] == 2
     assert found["failed_requests_total", "chain_not_found", "404"] == 1

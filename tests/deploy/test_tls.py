@@ -1,6 +1,8 @@
 import pytest
 
+from tests.support.api import CHAIN
 from tests.support.deploy_tools import self_signed
+from tests.support.operating import fails_to, with_only
 from tests.support.processes import Process, free_port, is_listening
 from tests.support.programs import local_programs
 from tests.support.servers import Cluster
@@ -51,10 +53,11 @@ def test_a_cluster_reaches_kafka_and_redis_over_tls(tmp_path, certificate_and_ke
     }
     with local_programs(tmp_path, properties) as programs:
         programs.processes["kafka"].wait_until(lambda: is_listening(port))
-        with Cluster(tmp_path, programs, **settings) as cluster, cluster.owner() as api:
+        cluster = with_only(Cluster(tmp_path, programs, **settings), "webhooks")
+        with cluster, cluster.owner() as api:
             api.append("over TLS")
-            api.wait_for_workers()
+            api.wait_for_workers(CHAIN, "webhooks")
             assert api.verify()["verified"] and "Redis" not in cluster.output
         for wrong in ({"kafka_password": "hunter3"}, {"kafka_ca_file": ""}):
-            said = cluster.fails_to("migrate", **wrong)
+            said = fails_to(cluster, "migrate", **wrong)
             assert "Cannot use Kafka" in said and "hunter" not in said

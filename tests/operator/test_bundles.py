@@ -2,11 +2,15 @@ import json
 
 import pytest
 
-from ianagents.proofs import ProofError, Signer
-from ianagents.proofs.bundles import verify_bundle
+from ian_common.ids import new_uuid
+from ian_common.log.rows import Body
+from ian_memory.integrity.evidence import Disclosed
+from ianagents.proofs import Checkpoint, ProofError, Signer, leaf_hash
+from ianagents.proofs.bundles import FORMAT, VERSION, verify_bundle
 from tests.support.api import CHAIN
+from tests.support.operating import command, fails_to, operate
 from tests.support.processes import eventually
-from tests.support.servers import PASSWORD, Embedded, ianagents
+from tests.support.servers import PASSWORD, Embedded
 
 
 def download(api, path=f"/v1/chains/{CHAIN}/bundle", **query):
@@ -57,35 +61,84 @@ def test_a_bundle_verifies_offline_and_any_change_to_it_is_caught(api, history):
         verify_bundle(lines, vkey, checkpoint(api))
 
 
-def test_another_server_takes_a_bundle_with_its_uuids_hashes_and_history(api, history, tmp_path):
-    file, earlier = tmp_path / "chain.bundle", tmp_path / "checkpoint"
+def test_the_command_says_what_is_wrong_with_a_file(api, history, tmp_path):
+    file, earlier, whole = tmp_path / "bundle", tmp_path / "checkpoint", b"".join(download(api))
+    file.write_bytes(b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n"))
+    earlier.write_text(f"{history}\n", newline="\r\n")
+    verify = ("bundle", "verify", file, "--checkpoint", earlier)
+    assert "extends the earlier" in command(*verify)
+
+    assert "verifier key is malformed" in command(*verify[:3], "--vkey", "", expect=1)
+    api.append("elsewhere", chain_key="other")
+    for note, said in [
+        ('{"error": "unauthenticated"}', "earlier checkpoint cannot be used"),
+        (api.get("/v1/integrity/checkpoint", chain_key="other"), "of another chain"),
+    ]:
+        earlier.write_text(note)
+        assert said in command(*verify, expect=1)
+    for content in (b"", b"PK\x03\x04\xff\xfe", b"[1]", b"[" * 100_000, b'{"format": "csv"}'):
+        file.write_bytes(content)
+        assert "not an ianagents bundle" in command(*verify[:3], expect=1)
+
+
+@pytest.fixture(scope="module")
+def other(tmp_path_factory):
+    with Embedded(tmp_path_factory.mktemp("other")) as other:
+        yield other
+
+
+def test_another_server_takes_a_bundle_with_its_uuids_hashes_and_history(
+    api, history, other, tmp_path
+):
+    file, theirs = tmp_path / "chain.bundle", other.owner()
     file.write_bytes(b"\xef\xbb\xbf" + b"".join(download(api)).replace(b"\n", b"\r\n"))
-    earlier.write_text(history, newline="\r\n")
-    assert (
-        "extends the earlier" in ianagents("bundle", "verify", file, "--checkpoint", earlier).stdout
+    other.operate("bundle", "import", file)
+    assert theirs.everything() == api.everything()
+    assert theirs.verify() == api.verify()
+    assert checkpoint(theirs).split("\n")[1:3] == checkpoint(api).split("\n")[1:3]
+    assert theirs.append("new")["id"] == 5
+    assert "already exists" in fails_to(other, "bundle", "import", file)
+
+    operate(other, "bundle", "export", CHAIN, file)
+    operate(other, "bundle", "import", file, "--chain", "copy")
+    assert theirs.verify("copy")["total_thoughts"] == 5
+    for name in (CHAIN, "copy"):
+        theirs.delete(f"/v1/chains/{name}")
+
+
+def test_what_cannot_be_imported_leaves_no_chain(other, tmp_path):
+    file, theirs = tmp_path / "chain.bundle", other.owner()
+    theirs.append("one", chain_key="source")
+    whole = b"".join(download(theirs, "/v1/chains/source/bundle"))
+    eventually(lambda: theirs.get("/v1/admin/log")["total"])
+    chains = other.sql("SELECT id FROM chains ORDER BY id")
+    erasure = {"kind": "thought.erased", "subject": new_uuid(), "positions": [5]}
+    for content, said in [
+        (whole[:-300], "NOT verified"),
+        (b"".join(download(theirs, "/v1/admin/bundle")), "admin chain"),
+        (self_signed(f"a/{new_uuid()}/0", {"kind": "from.the_future"}), "Upgrade"),
+        (self_signed(f"a/{new_uuid()}/0", erasure), "would not verify"),
+        (self_signed("a/chain/0", erasure), "by its UUID"),
+        (self_signed("another log", erasure), "not the checkpoint of a chain"),
+    ]:
+        file.write_bytes(content)
+        assert said in fails_to(other, "bundle", "import", file, "--chain", "broken")
+    file.write_bytes(whole)
+    assert "letters, digits" in fails_to(other, "bundle", "import", file, "--chain", "a b")
+    assert "Did you mean source" in fails_to(other, "bundle", "export", "sauce", file)
+    assert file.read_bytes() == whole
+    assert other.sql("SELECT id FROM chains ORDER BY id") == chains
+
+
+def self_signed(origin, skeleton):
+    signer = Signer("a", bytes(32))
+    body = Body(bytes(16), json.dumps(skeleton | {"position": 0}).encode(), bytes(16), b"")
+    lines = (
+        {"format": FORMAT, "version": VERSION, "chain_key": "chain", "vkey": signer.vkey},
+        Disclosed.of(body).model_dump(mode="json"),
+        {"checkpoint": signer.sign(Checkpoint(origin, 1, leaf_hash(body.leaf())))},
     )
-
-    with Embedded(tmp_path) as other:
-        theirs = other.owner()
-        other.operate("bundle", "import", file)
-        assert theirs.everything() == api.everything()
-        assert theirs.verify() == api.verify()
-        assert checkpoint(theirs).split("\n")[1:3] == checkpoint(api).split("\n")[1:3]
-        assert theirs.append("new")["id"] == 5
-        assert "already exists" in other.fails_to("bundle", "import", file)
-
-        other.operate("bundle", "export", CHAIN, file)
-        other.operate("bundle", "import", file, "--chain", "copy")
-        assert theirs.verify("copy")["total_thoughts"] == 5
-
-        admin = tmp_path / "admin.bundle"
-        admin.write_bytes(b"".join(download(theirs, "/v1/admin/bundle")))
-        assert "admin chain" in other.fails_to("bundle", "import", admin)
-        theirs.refused(404, "GET", "/v1/chains/admin")
-
-        file.write_bytes(file.read_bytes()[:-300])
-        assert "NOT verified" in other.fails_to("bundle", "import", file, "--chain", "broken")
-        theirs.refused(404, "GET", "/v1/chains/broken")
+    return "\n".join(map(json.dumps, lines)).encode()
 
 
 def test_the_admin_chain_records_who_did_what(server, api):
@@ -98,6 +151,8 @@ def test_the_admin_chain_records_who_did_what(server, api):
     download(session)
     session.post(f"/v1/chains/{CHAIN}/page")
     session.delete(f"/v1/chains/{CHAIN}/page")
+    session.post("/v1/workspaces", workspace_key="other")
+    session.post("/v1/workspaces/other/assign-chain", chain_key=CHAIN)
     session.delete(f"/v1/chains/{CHAIN}")
 
     def actions():
@@ -113,6 +168,8 @@ def test_the_admin_chain_records_who_did_what(server, api):
         "chain.exported",
         "page.published",
         "page.withdrawn",
+        "member.added",
+        "chain.moved",
         "chain.deleted",
     ]
     assert owner.get("/v1/admin/verify")["verified"]

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack
 from pathlib import Path
 
+from asyncpg import PostgresError
+
 from ian_common import database
 from ian_common.errors import CannotStart
 from ian_common.settings import Settings
@@ -27,7 +29,7 @@ async def examine(data_dir: Path) -> Findings:
     try:
         async for found in _examine_storage(settings, folder):
             yield found
-    except (CannotStart, OSError) as error:
+    except (CannotStart, OSError, PostgresError) as error:
         yield "data", Finding("failed", str(error))
 
     checks = {"qdrant": outside.check_qdrant(), "embedding": outside.check_embedding()}

@@ -14,7 +14,7 @@ from ian_server.doctor.findings import Finding
 
 _LITTLE_ROOM = 2**30
 _CONSUMERS = ("checkpoints", "embedder", "graph", "webhooks")
-_PROGRESS_SECONDS = 3
+_LOOKS, _LOOK_SECONDS = 15, 0.2
 
 
 async def check_disk(folder: DataFolder) -> Finding:
@@ -52,13 +52,10 @@ async def check_workers(pool: Pool) -> Finding:
     if not await listening_processes(pool):
         return Finding("warning", "The server is not running.")
     before = {name: await lag(pool, name) for name in _CONSUMERS}
-    if any(before.values()):
-        await asyncio.sleep(_PROGRESS_SECONDS)
-    stuck = [
-        f"{name} is {behind:,} events behind"
-        for name in _CONSUMERS
-        if 0 < before[name] <= (behind := await lag(pool, name))
-    ]
-    if stuck:
-        return Finding("warning", f"{', '.join(stuck)}, and not gaining. Read the log.")
-    return Finding("ok", "caught up, or catching up")
+    for _ in range(_LOOKS):
+        before = {name: was for name, was in before.items() if 0 < was <= await lag(pool, name)}
+        if not before:
+            return Finding("ok", "caught up, or catching up")
+        await asyncio.sleep(_LOOK_SECONDS)
+    stuck = ", ".join(f"{name} is {events:,} events behind" for name, events in before.items())
+    return Finding("warning", f"{stuck}, and not gaining. Read the log.")

@@ -22,31 +22,28 @@ _CHUNK_BYTES = 2**20
 class Manifest(msgspec.Struct):
     created_at: int
     migrations: list[str]
-    tables: list[str]
-    """Each after those that it refers to."""
     wrapped_server_key: bytes
 
 
-async def write(db: Connection, file: BinaryIO, master_key: str | None) -> Manifest:
+async def write(db: Connection, file: BinaryIO, master_key: str | None) -> None:
     """One snapshot of the database, which goes on serving."""
     async with db.transaction(isolation="repeatable_read", readonly=True):
         manifest = Manifest(
             created_at=clock.now(),
             migrations=[name for (name,) in await db.fetch("SELECT name FROM migrations")],
-            tables=await tables(db),
             wrapped_server_key=await db.fetchval("SELECT wrapped_server_key FROM keyring"),
         )
         with zipfile.ZipFile(file, "w") as archive:
             archive.writestr(_MANIFEST, msgspec.json.encode(manifest))
             if master_key is not None:
                 archive.writestr(_MASTER_KEY, master_key)
-            for table in manifest.tables:
+            for table in await _tables(db):
                 with archive.open(f"{table}.copy", "w", force_zip64=True) as member:
                     await db.copy_from_table(table, output=cast(BinaryIO, member), format="binary")
-    return manifest
 
 
-async def tables(db: Connection) -> list[str]:
+async def _tables(db: Connection) -> list[str]:
+    """Each after those that it refers to."""
     rows = await db.fetch(
         "SELECT relname, array("
         "    SELECT confrelid::regclass::text FROM pg_constraint"
@@ -65,7 +62,7 @@ class Archive:
             if damaged := self._zip.testzip():
                 raise zipfile.BadZipFile(f"{damaged} is damaged")
             self.manifest = msgspec.json.decode(self._zip.read(_MANIFEST), type=Manifest)
-        except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        except Exception as error:  # Each decompressor has errors of its own.
             raise CannotStart(f"{path} is not a whole ianagents backup: {error}") from None
 
     @property
@@ -75,7 +72,9 @@ class Archive:
     async def load_into(self, db: Connection) -> None:
         """The tables must be as the manifest's migrations leave them."""
         # Another program's tables in the same schema are in the file too, but are not ours to load.
-        ours = await tables(db)
+        ours = await _tables(db)
+        if absent := {f"{table}.copy" for table in ours}.difference(self._zip.namelist()):
+            raise CannotStart(f"This backup is not whole: it lacks {min(absent)}. Nothing changed.")
         await db.execute(f"TRUNCATE {', '.join(ours)} CASCADE")
         for table in ours:
             await db.execute(f'ALTER TABLE "{table}" DISABLE TRIGGER USER')

@@ -23,9 +23,11 @@ from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.admin import outbox
 from ian_server.operator import aftermath, archive
-from ian_server.operator.access import require_stopped
+from ian_server.operator.access import on_site, require_stopped
 from ian_server.operator.archive import Archive
 from ian_server.platforms import Site, platform_at
+
+_GIVE_THE_KEY = "Give the one that its server had at the time, with --master-key-file."
 
 
 async def back_up(platform: Platform, path: Path, with_master_key: bool) -> None:
@@ -36,15 +38,24 @@ async def back_up(platform: Platform, path: Path, with_master_key: bool) -> None
         await outbox.note(db, outbox.OPERATOR, "backup.made", with_master_key=int(with_master_key))
 
 
-async def restore(site: Site, path: Path, key_file: Path | None, replace: bool) -> Counter[str]:
+async def restore(data_dir: Path, path: Path, key_file: Path | None, replace: bool) -> Counter[str]:
     """All or nothing. Gives how many later retractions of each kind were applied again."""
-    backup = Archive(path)
+    return await on_site(data_dir, _restore, Archive(path), key_file, replace, new=True)
+
+
+async def _restore(
+    site: Site, backup: Archive, key_file: Path | None, replace: bool
+) -> Counter[str]:
     await require_stopped(site)
     if await is_keyed(site.pool) and not replace:
         raise CannotStart(
             "There is data here already. To put the backup in its place, add --replace."
         )
-    keyring = unlock(backup.manifest.wrapped_server_key, _key_of(backup, key_file, site))
+    key = _key_of(backup, key_file, site)
+    try:
+        keyring = unlock(backup.manifest.wrapped_server_key, key)
+    except CannotStart:
+        raise CannotStart(f"Wrong master key for this backup. {_GIVE_THE_KEY}") from None
     master = site.master_key()
     if master is None:
         if site.folder is None:
@@ -60,10 +71,11 @@ async def restore(site: Site, path: Path, key_file: Path | None, replace: bool) 
 
 
 async def mark_restored(site: Site, backed_up_at: datetime) -> Counter[str]:
+    if (since := clock.from_datetime(backed_up_at)) > clock.now():
+        raise CannotStart("That time is still to come. Give the time restored to, in UTC.")
     await require_stopped(site)
     platform = await platform_at(site)
     async with outbox.acting(site.pool, outbox.OPERATOR) as db:
-        since = clock.from_datetime(backed_up_at)
         return await aftermath.settle(db, platform.keyring, platform.notary, since)
 
 
@@ -74,22 +86,28 @@ def _key_of(backup: Archive, key_file: Path | None, site: Site) -> Key:
         return parse_master_key(backup.master_key, "the backup")
     if key := site.master_key():
         return key
-    raise CannotStart(
-        "This backup does not hold its master key. Give the master.key of the server that "
-        "made it, with --master-key-file."
-    )
+    raise CannotStart(f"This backup does not hold its master key. {_GIVE_THE_KEY}")
 
 
 async def _load(db: Connection, backup: Archive) -> None:
     schema = await db.fetchval("SELECT quote_ident(current_schema())")
-    before = set(await archive.tables(db))
+    before = await _contents(db)
     await db.execute(f"DROP SCHEMA {schema} CASCADE; CREATE SCHEMA {schema}")
     await db.reload_schema_state()
     await database.migrate(db, only=backup.manifest.migrations)
     await backup.load_into(db)
     await database.migrate(db)
-    if foreign := before.difference(await archive.tables(db)):
+    if foreign := before - await _contents(db):
         raise CannotStart(
-            f"Restoring would drop tables of another program: {', '.join(sorted(foreign))}. "
+            f"Restoring would drop what is another program's: {', '.join(sorted(foreign))}. "
             "Give ianagents a database of its own. Nothing changed."
         )
+
+
+async def _contents(db: Connection) -> set[str]:
+    """The schema's tables, views, functions and so on, by kind and name."""
+    rows = await db.fetch(
+        "SELECT pg_describe_object(classid, objid, objsubid) FROM pg_depend"
+        " WHERE refclassid = 'pg_namespace'::regclass AND refobjid = current_schema()::regnamespace"
+    )
+    return {name for (name,) in rows}

@@ -1,5 +1,7 @@
 """Replaces the master key. Only the keys that it wraps are sealed again, so this is quick."""
 
+from contextlib import suppress
+
 from pydantic import SecretStr
 
 from ian_common import clock
@@ -29,6 +31,8 @@ async def rotate_master_key(site: Site) -> str:
     if old is None:
         raise CannotStart("The master key is missing, so it cannot be replaced.")
     new = parse_master_key(given.get_secret_value(), "IANAGENTS_NEW_MASTER_KEY") if given else None
+    if new and new.secret == old.secret:
+        raise CannotStart("IANAGENTS_NEW_MASTER_KEY is the key that is in use.")
     if site.folder is None or site.settings.master_key:
         if new is None:
             raise CannotStart("Set IANAGENTS_NEW_MASTER_KEY, to `openssl rand -base64 32`.")
@@ -38,19 +42,25 @@ async def rotate_master_key(site: Site) -> str:
     # Both keys are on disk throughout, and running this again finishes an interrupted rotation.
     current = site.folder.master_key_file
     upcoming = current.with_name("next-master.key")
-    if not upcoming.exists():
+    if not upcoming.exists() or await _opens(site, old):
         write_master_key(upcoming, new or Key.generate())
     await _rewrap(site, old, read_master_key(upcoming))
     retired = current.with_name(f"retired-{clock.now()}-master.key")
     write_master_key(retired, old)
-    upcoming.replace(current)
+    write_master_key(current, read_master_key(upcoming))
+    upcoming.unlink()
     return f"Back up the new {current}. Delete {retired} once you keep no backup from before now."
 
 
+async def _opens(site: Site, key: Key) -> bool:
+    with suppress(CannotStart):
+        await open_keyring(site.pool, key)
+        return True
+    return False
+
+
 async def _rewrap(site: Site, old: Key, new: Key) -> None:
-    try:
-        await open_keyring(site.pool, new)
-    except CannotStart:
-        async with site.pool.acquire() as db, db.transaction():
+    if not await _opens(site, new):
+        async with outbox.acting(site.pool, outbox.OPERATOR) as db:
             await rewrap(db, await open_keyring(db, old), new)
             await outbox.note(db, outbox.OPERATOR, "master_key.rotated")

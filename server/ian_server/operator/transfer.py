@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from uuid import UUID
 
 from ian_accounts.authentication import Authenticator
 from ian_chain_writer import direct
@@ -16,6 +17,7 @@ from ian_memory.admin.events import AdminActed
 from ian_memory.chains.directory import Directory
 from ian_memory.integrity import bundles
 from ian_memory.integrity.evidence import Disclosed
+from ian_memory.integrity.verifier import examine
 from ianagents.proofs.bundles import Bundle
 
 
@@ -38,12 +40,20 @@ async def import_chain(platform: Platform, path: Path, bundle: Bundle, chain_key
         )
     directory, owner = Directory(platform), await Authenticator(platform).owner()
     # A chain that this server has signed before cannot share its UUID with a copy that may differ.
-    origin = bundle.checkpoint.chain_uuid
+    try:
+        origin = str(UUID(bundle.checkpoint.chain_uuid))
+    except ValueError:
+        raise CannotStart("This bundle's checkpoint does not name a chain by its UUID.") from None
     is_known = origin in await platform.notary.deposits() or await platform.pool.fetchval(
         "SELECT true FROM chains WHERE uuid = $1", origin
     )
     async with directory.hidden(owner, chain_key, uuid=None if is_known else origin) as chain:
         await direct.fill(chain.log, _bodies(path))
+        if broken := (await examine(platform, chain.log))[1]:
+            raise CannotStart(
+                f"This chain would not verify: {broken.issue} at {broken.position}. "
+                "Nothing was imported."
+            )
         if (await platform.notary.sign(chain.log)).root != bundle.checkpoint.root:
             raise CannotStart(f"{path} changed while it was being read. Nothing was imported.")
     await platform.pool.execute(f"NOTIFY {SWEEP_NOW}")

@@ -13,6 +13,7 @@ from ianagents.proofs.merkle import Frontier, verify_consistency
 
 FORMAT = "ianagents-bundle"
 VERSION = 1
+_FOREIGN = f"This is not an ianagents bundle of version {VERSION}."
 _INCOMPLETE = "The bundle ends before its checkpoint: it is incomplete."
 
 
@@ -47,18 +48,20 @@ def verify_bundle(
         rest = parsed()
         header = next(rest, {})
         if (header.get("format"), header.get("version")) != (FORMAT, VERSION):
-            raise ProofError(f"This is not an ianagents bundle of version {VERSION}.")
-        vkey = vkey or str(header["vkey"])
-        held = open_checkpoint(earlier, vkey) if earlier is not None else None
+            raise ProofError(_FOREIGN)
+        vkey = str(header["vkey"]) if vkey is None else vkey
+        held = None if earlier is None else _open_earlier(earlier, vkey)
         verify = _verify_session if "session_id" in header else _verify_chain
-        bundle = Bundle(header["chain_key"], vkey, *verify(rest, vkey, held))
+        bundle = Bundle(str(header["chain_key"]), vkey, *verify(rest, vkey, held))
         if bundle.session and bundle.session.session_id != header["session_id"]:
             raise ProofError("The events are of another session than the first line names.")
         if next(rest, None) is not None:
             raise ProofError("Something follows the checkpoint.")
     except ProofError as error:
-        raise ProofError(f"Line {number}: {error}") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ProofError(f"Line {number}: {error}" if number > 1 else str(error)) from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        if number == 1:
+            raise ProofError(_FOREIGN) from None
         raise ProofError(f"Line {number} is malformed or cut short.") from None
     return bundle
 
@@ -92,7 +95,7 @@ def _verify_chain(lines: Iterator[dict[str, Any]], vkey: str, held: Checkpoint |
     if withheld - erased:
         raise ProofError(f"The text of event {min(withheld - erased)} is missing, but not erased.")
     if held:
-        _require_same_chain(held, checkpoint)
+        _require_comparable(held, checkpoint)
         if root_then != held.root:
             raise ProofError("The chain does not extend the earlier checkpoint: history changed.")
     return checkpoint, thoughts.count, thoughts.erased, None
@@ -113,7 +116,7 @@ def _verify_session(
     if any(each.checkpoint != checkpoint for each in proven):
         raise ProofError("The events are proved against different checkpoints.")
     if held:
-        _require_same_chain(held, checkpoint)
+        _require_comparable(held, checkpoint)
         if line.get("consistent_with") != held.size:
             raise ProofError(f"To check that, export the session with consistent_with={held.size}.")
         path = [b64decode(each) for each in line["consistency"]]
@@ -126,9 +129,21 @@ def _verify_session(
     return checkpoint, len(thoughts), erased, sessions.verify_session(events)
 
 
-def _require_same_chain(held: Checkpoint, checkpoint: Checkpoint) -> None:
+def _open_earlier(note: str, vkey: str) -> Checkpoint:
+    try:
+        return open_checkpoint(note, vkey)
+    except ProofError as error:
+        raise ProofError(f"The earlier checkpoint cannot be used. {error}") from None
+
+
+def _require_comparable(held: Checkpoint, checkpoint: Checkpoint) -> None:
     if held.chain_uuid != checkpoint.chain_uuid:
         raise ProofError("The earlier checkpoint is of another chain.")
+    if held.size > checkpoint.size:
+        raise ProofError(
+            f"The chain does not extend that checkpoint, which has {held.size} events to its "
+            f"{checkpoint.size}. Either the bundle is the older of the two, or events were lost."
+        )
 
 
 class _Thoughts:

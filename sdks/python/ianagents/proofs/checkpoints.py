@@ -1,5 +1,6 @@
 """C2SP checkpoints: a tree's size and root, in a note signed with Ed25519."""
 
+import re
 from base64 import b64decode, b64encode
 from hashlib import sha256
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from nacl.signing import SigningKey, VerifyKey
 from ianagents.proofs.hashes import ProofError
 
 _ED25519 = b"\x01"
+_ORIGIN = re.compile(r"\S+/[\w-]+/[0-9]{1,20}")
 
 
 class Checkpoint(NamedTuple):
@@ -48,13 +50,15 @@ def open_checkpoint(note: str, vkey: str) -> Checkpoint:
         name, _, encoded = vkey.strip().split("+", 2)
         public = b64decode(encoded, validate=True)
         key, key_id = VerifyKey(public[1:]), _key_id(name, public)
-        text, _, signatures = note.rpartition("\n\n")
+        text, _, signatures = note.rstrip().rpartition("\n\n")
         for line in signatures.splitlines():
             _, signer, encoded = line.split(" ")
             signature = b64decode(encoded, validate=True)
             if (signer, signature[:4]) == (name, key_id):
                 key.verify(f"{text}\n".encode(), signature[4:])
                 origin, size, root, *_ = text.split("\n")
+                if not _ORIGIN.fullmatch(origin):
+                    raise ProofError("This is not the checkpoint of a chain.")
                 return Checkpoint(origin, int(size), b64decode(root))
     except BadSignatureError:
         raise ProofError("The checkpoint was changed after it was signed.") from None

@@ -10,7 +10,7 @@ import pytest
 from aiokafka import AIOKafkaProducer
 
 from tests.support.api import CHAIN, contents, error_of
-from tests.support.operating import fails_to, with_only
+from tests.support.operating import with_only
 from tests.support.processes import eventually, missing
 from tests.support.programs import kill_postgres
 from tests.support.project import Memory
@@ -76,7 +76,7 @@ def test_a_full_disk_refuses_writes_until_there_is_room_even_if_postgres_dies(sm
                 eventually(lambda failures=failures: server.output.count("failed") > failures)
             else:
                 assert api.search() == saved
-                assert "failed  disk" in fails_to(server, "doctor")
+                assert "failed  disk" in server.fails_to("doctor")
             refused = try_append(api, "meanwhile")
             assert error_of(refused, 503)["error"] == "disk_full" and refused.headers["retry-after"]
 

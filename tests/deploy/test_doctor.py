@@ -1,8 +1,7 @@
 from ian_common.keyring import format_master_key
 from ian_common.sealing import Key
-from tests.support.operating import command, fails_to, operate
 from tests.support.processes import free_port
-from tests.support.servers import Cluster
+from tests.support.servers import Cluster, ianagents
 
 
 def test_a_healthy_server_passes(server):
@@ -12,8 +11,7 @@ def test_a_healthy_server_passes(server):
 
 
 def test_each_problem_is_reported(server):
-    report = fails_to(
-        server,
+    report = server.fails_to(
         "doctor",
         master_key=format_master_key(Key.generate()),
         rate_limit="lots",
@@ -25,13 +23,14 @@ def test_each_problem_is_reported(server):
 
 
 def test_a_folder_with_no_server_is_left_alone(tmp_path):
-    assert "No server has run" in command("doctor", "--data-dir", tmp_path, expect=1)
+    done = ianagents("doctor", "--data-dir", tmp_path)
+    assert done.returncode == 1 and "No server has run" in done.stdout
     assert not list(tmp_path.iterdir())
 
 
 def test_a_new_cluster_is_migrated_and_then_lacks_its_workers(tmp_path, cluster_programs):
     cluster = Cluster(tmp_path, cluster_programs)
-    assert "Run `ianagents migrate`" in fails_to(cluster, "doctor")
-    assert "up to date" in operate(cluster, "migrate")
-    report = fails_to(cluster, "doctor")
+    assert "Run `ianagents migrate`" in cluster.fails_to("doctor")
+    assert "up to date" in cluster.operate("migrate")
+    report = cluster.fails_to("doctor")
     assert "ok      postgres" in report and "nothing runs as graph-worker or chain-writer" in report

@@ -57,18 +57,22 @@ def test_a_replay_repairs_stored_state_under_a_writer_and_a_view_that_hold_it(ow
     uuid = api.post("/v1/chains", **mended, access_mode="admin")["project_uuid"]
     first, second, _ = api.append_all("first", "second", "third", **mended)
     api.delete(f"/v1/thoughts/{first['uuid']}")
+    repaired = f"Chain {uuid} had state that differed"
+    own.sql("UPDATE chains SET erasures = 0 WHERE uuid = $1", uuid)
+    assert repaired in operate(own, "replay", "state")
+
+    # That has made the writer load the chain again, so it takes in what is wrong.
     own.sql(f"DELETE FROM records WHERE chain_id = {OF_CHAIN} AND kind <> 'Tip'", uuid)
     own.sql("UPDATE chains SET erasures = 99 WHERE uuid = $1", uuid)
     api.append("fourth", **mended, agent_id="another")
-    api.append("fifth", **mended, agent_id="tester")
-    assert len(api.search(**mended)) == 4
+    assert len(api.search(**mended)) == 3 and api.get("/v1/chains/mended")["agent_count"] == 1
     assert api.verify("mended")["broken_at"]["issue"] == "state_mismatch"
 
-    assert f"Chain {uuid} had state that differed" in operate(own, "replay", "state")
+    assert repaired in operate(own, "replay", "state")
 
     api.delete(f"/v1/thoughts/{second['uuid']}")
-    api.append("sixth", **mended, agent_id="a third")
-    assert sorted(api.search(**mended)) == ["fifth", "fourth", "sixth", "third"]
+    api.append("fifth", **mended, agent_id="a third")
+    assert sorted(api.search(**mended)) == ["fifth", "fourth", "third"]
     assert api.get("/v1/chains/mended")["agent_count"] == 3 and api.verify("mended")["verified"]
     assert "Chain" not in operate(own, "replay", "state")
 

@@ -5,12 +5,13 @@ from unittest.mock import patch
 
 from typer.testing import CliRunner
 
+import ian_memory.catalogue  # noqa: F401 - reads some settings once, which must not be a test's
 from ian_cli.main import app
 from tests.support.servers import environment
 
 
 def command(*arguments, expect=0, **settings):
-    """Run `ianagents` in this process, and give what it printed. A traceback is raised."""
+    """Run `ianagents` in this process, and give what it printed. It sees no model's settings."""
     with patch.dict(os.environ, environment(**settings), clear=True):
         done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == expect, done.output

@@ -159,10 +159,11 @@ def test_qdrant_can_be_down_and_come_back_empty(new_server):
             eventually(lambda: finds("red fox runs"))
 
             qdrant.is_down = True
+            # First, since the embedder's pauses grow for as long as it has a thought to copy.
+            assert "failed  qdrant" in server.fails_to("doctor")
             api.append("red fox sleeps")
             assert "Qdrant" in error_of(semantic(), 503)["message"]
             assert len(api.post("/v1/recall", chain_key=CHAIN, query="fox")["thoughts"]) == 2
-            assert "failed  qdrant" in server.fails_to("doctor")
 
             qdrant.lose_everything()
             qdrant.is_down = False

@@ -6,6 +6,7 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Input, Instant, Nothing, Offset, Output, PageSize, Stream
 from ian_memory.api.operation import operation
 from ian_memory.integrity import bundles
+from ian_memory.integrity.bundle_operations import noted_export
 from ian_memory.integrity.operations import Broken, Verified, verify_log
 
 _NAME = "admin"
@@ -60,5 +61,6 @@ async def verify_admin_log(call: Call, request: Nothing) -> Verified | Broken:
 @operation("GET /v1/admin/bundle", OPERATE)
 async def export_admin_log(call: Call, request: Nothing) -> Stream:
     """The admin chain as a bundle, to verify offline. For the server's owner."""
-    parts = bundles.whole_chain(call.runtime.platform.notary, await _log(call), _NAME)
-    return Stream(parts=parts, media_type=bundles.MEDIA_TYPE, filename="admin.bundle")
+    log = await _log(call)
+    parts = bundles.whole_chain(call.runtime.platform.notary, log, _NAME)
+    return await noted_export(call, log, _NAME, parts)

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator
 from ian_accounts.access import READ
 from ian_common.errors import Invalid
 from ian_common.log.events import Erasure
-from ian_common.log.reader import PAGE
+from ian_common.log.reader import PAGE, ChainLog
 from ian_memory.admin import outbox
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Label, Stream
@@ -21,7 +21,7 @@ async def export_bundle(call: Call, request: InChain) -> Stream:
     """The whole chain with its history, to verify offline or to import into another server."""
     chain = await call.chain(request.chain_key)
     parts = bundles.whole_chain(call.runtime.platform.notary, chain.log, chain.name)
-    return await _export(call, chain, "chain", parts)
+    return await noted_export(call, chain.log, "chain", parts)
 
 
 class SessionBundle(ForPeer, InChain):
@@ -52,7 +52,7 @@ async def export_session_bundle(call: Call, request: SessionBundle) -> Stream:
                 yield inclusion.model_dump_json() + "\n"
         yield bundles.line(**ending)
 
-    return await _export(call, chain, "session", parts())
+    return await noted_export(call, chain.log, "session", parts())
 
 
 async def _positions(chain: Chain, trail: Trail) -> AsyncGenerator[list[int]]:
@@ -67,6 +67,6 @@ async def _positions(chain: Chain, trail: Trail) -> AsyncGenerator[list[int]]:
         ]
 
 
-async def _export(call: Call, chain: Chain, what: str, parts: AsyncGenerator[str]) -> Stream:
-    await outbox.note(chain.log.db, call.caller.actor, f"{what}.exported", uuid=chain.uuid)
-    return Stream(parts=parts, media_type=bundles.MEDIA_TYPE, filename=f"{what}.bundle")
+async def noted_export(call: Call, log: ChainLog, what: str, parts: AsyncGenerator[str]) -> Stream:
+    await outbox.note(log.db, call.caller.actor, f"{what}.exported", uuid=log.uuid)
+    return Stream(parts=parts, media_type="application/x-ndjson", filename=f"{what}.bundle")

@@ -8,8 +8,6 @@ from ian_common.log.reader import PAGE, ChainLog
 from ian_memory.integrity.evidence import Disclosed
 from ianagents.proofs import bundles
 
-MEDIA_TYPE = "application/x-ndjson"
-
 
 def line(**fields: object) -> str:
     return json.dumps(fields, ensure_ascii=False) + "\n"

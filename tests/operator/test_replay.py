@@ -84,7 +84,7 @@ def test_a_replay_names_a_damaged_log_and_drops_nothing_of_it(own):
     api.wait_for_workers("damaged")
     own.sql(f"DELETE FROM events WHERE chain_id = {OF_CHAIN} AND position = 1", uuid)
 
-    assert f"Chain {uuid} is damaged: event_missing at 1" in fails_to(own, "replay")
+    assert f"Chain {uuid} is damaged: event_missing at 1" in fails_to(own, "replay", "vectors")
 
     assert len(own.sql(f"SELECT FROM vectors WHERE chain_id = {OF_CHAIN}", uuid)) == 2
     api.delete("/v1/chains/damaged")

@@ -23,7 +23,7 @@ class _Projection(NamedTuple):
 
 
 PROJECTIONS = {
-    # No worker keeps this one: it is committed with the events.
+    # Every replay begins with this one, which no worker keeps.
     "state": _Projection(),
     "vectors": _Projection(("embedder", "graph"), ("vector_marks", "vectors", "likenesses")),
     "qdrant": _Projection(("embedder",)),
@@ -43,22 +43,22 @@ async def replay(
     """Calls `progress(done, total)`, in events, until the workers are back where they were."""
     if unknown := set(names) - PROJECTIONS.keys():
         raise CannotStart(f"There is no projection {unknown.pop()}: {', '.join(PROJECTIONS)}.")
-    chosen = {name: PROJECTIONS[name] for name in names or PROJECTIONS}
-    consumers = list({consumer for each in chosen.values() for consumer in each.consumers})
+    chosen = [PROJECTIONS[name] for name in names or PROJECTIONS]
+    consumers = list({consumer for each in chosen for consumer in each.consumers})
     if consumers and not await listening_processes(platform.pool):
         raise CannotStart("Start the server first: its workers do the replaying.")
     # A hidden chain is on its way in or out.
     rows = await platform.pool.fetch("SELECT id, size FROM chains WHERE name_tag IS NOT NULL")
     sizes: dict[int, int] = {row["id"]: row["size"] for row in rows}
-    done, total = 0, (len(consumers) + ("state" in chosen)) * sum(sizes.values())
+    done, total = 0, (1 + len(consumers)) * sum(sizes.values())
 
     # Nothing is dropped that a damaged log could not give again.
     sound = dict(sizes)
-    for chain_id, size in sizes.items() if "state" in chosen else ():
+    for chain_id, size in sizes.items():
         if not await _has_sound_log(platform, chain_id, say):
             del sound[chain_id]
         progress(done := done + size, total)
-    tables = sorted({table for each in chosen.values() for table in each.tables})
+    tables = sorted({table for each in chosen for table in each.tables})
     await _reset(platform.pool, list(sound), consumers, tables)
     async for left in _events_left(platform.pool, sound, consumers):
         # A bar of no events would never show as finished.

@@ -53,8 +53,8 @@ class World:
 
     async def found(self, log, vector=None, size=SIZE, count=SIZE):
         vector = self.vector() if vector is None else vector
-        matches = await self.search.nearest(log, vector, np.ones(size, np.bool_), count)
-        return matches.positions.tolist()
+        nearest = await self.search.among(log, np.ones(size, np.bool_))
+        return (await nearest(vector, count)).positions.tolist()
 
 
 @pytest.fixture(params=["exact", "qdrant"])
@@ -73,7 +73,7 @@ async def test_gives_the_nearest_of_those_allowed(world):
             for at, each in embeddings.items()
             if at < len(allowed) and allowed[at]
         }
-        positions, similarities = await world.search.nearest(log, vector, allowed, 5)
+        positions, similarities = await (await world.search.among(log, allowed))(vector, 5)
         best = sorted(truth.values(), reverse=True)[:5]
         assert len(set(positions)) == len(best)
         assert list(similarities) == pytest.approx([truth[at] for at in positions], abs=0.01)

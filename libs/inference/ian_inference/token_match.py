@@ -22,7 +22,7 @@ def best_matches(query_tokens: Vectors, texts: Sequence[bytes]) -> Vectors:
     packed = np.frombuffer(b"".join(texts), np.uint8).reshape(-1, width)
     bits = np.unpackbits(packed, axis=1, count=dimensions)
     query = np.ascontiguousarray(quantised(query_tokens).T)
-    agreement = 2 * product(bits, query[np.newaxis])[0] - query.sum(axis=0)
     starts = np.cumsum([0, *(len(text) // width for text in texts[:-1])])
     norms = np.linalg.norm(query, axis=0).clip(1) * dimensions**0.5
-    return np.asarray(np.maximum.reduceat(agreement, starts) / norms, np.float32)
+    closest = np.maximum.reduceat(product(bits, query[np.newaxis])[0], starts)
+    return np.asarray((2 * closest - query.sum(axis=0)) / norms, np.float32)

@@ -1,6 +1,7 @@
 """Ranks one chain's thoughts: cheap signals choose a shortlist, and token matching orders it."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import asyncio
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from ian_memory.chains.directory import Chain
 from ian_memory.recall import scoring
 from ian_memory.recall.asking import Asked
 from ian_memory.recall.scoring import CHANCE, Likeness, Scored
+from ian_memory.recall.sensing import Sense, start_sensing
 from ian_memory.search import meaning, ranking, vectors
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
@@ -30,7 +32,7 @@ class Ranking(NamedTuple):
     """For each of `scored.rows`. The likeness of the others is a guess from their words."""
     has_tokens: bool
     notice: str | None
-    """Why meaning was not used, if the search of the vectors failed."""
+    """Why meaning was not used, if it was not."""
 
 
 async def rank(
@@ -39,23 +41,24 @@ async def rank(
     index: ThoughtIndex,
     mask: Mask,
     asked: Asked,
-    probing: Awaitable[Probe | None],
+    sensing: asyncio.Task[Sense],
     count: int,
     answer: Callable[[int], int | None] = int,
 ) -> Ranking:
     """Scores enough rows of `mask` to give `count` different values of `answer`, None aside.
 
-    It does what it can before it waits for `probing`.
+    It does what it can before it waits for `sensing`.
     """
     words = asked.word_scores(len(mask))
     unaided = _without_meaning(asked, index, mask, words)
-    probe = await probing
-    nearest, notice = (np.empty(0, np.intp), np.empty(0, np.float32)), None
+    nearest = np.empty(0, np.intp), np.empty(0, np.float32)
     try:
+        search = await meaning.among_thoughts(call, chain, index, mask)
+        probe, notice = await sensing
         if probe:
-            nearest = await meaning.nearest_thoughts(call, chain, probe, index, mask, _POOL)
+            nearest = await search(probe, _POOL)
     except NO_MODEL as error:
-        notice = error.message
+        probe, notice = None, error.message
     pool = scoring.with_neighbours(index, np.append(unaided, nearest[0]), mask)
     cosines = _guessed_cosines(words[pool])
     cosines[np.searchsorted(pool, nearest[0])] = nearest[1]
@@ -79,9 +82,9 @@ async def recall_order(
     call: Call, chain: Chain, index: ThoughtIndex, mask: Mask, text: str, relevance: Vectors
 ) -> NDArray[Any]:
     """Scores that put recall's best rows of `mask` first, and the rest after them by relevance."""
-    probing = meaning.probe(call, chain, text)
+    sensing = start_sensing(call, chain, text)
     asked = Asked.of(text, index, mask, clock.now())
-    scored = (await rank(call, chain, index, mask, asked, probing, _ORDERED_BY_V3)).scored
+    scored = (await rank(call, chain, index, mask, asked, sensing, _ORDERED_BY_V3)).scored
     scores = relevance.astype(np.float64)
     scores[scored.rows] = relevance.max(initial=0) + 1 + scored.totals
     return scores

@@ -7,10 +7,12 @@ from ian_memory.api.models import Label
 from ian_memory.api.operation import operation
 from ian_memory.chains.directory import Chain
 from ian_memory.project.bearing import RelevantEntry, bearing_on
+from ian_memory.project.rules import ProjectTip
 from ian_memory.project.showing import EventSummary
 from ian_memory.recall.budget import Budget
-from ian_memory.recall.recalling import recall_thoughts, start_sensing
+from ian_memory.recall.recalling import recall_thoughts
 from ian_memory.recall.results import Question, Recollection
+from ian_memory.recall.sensing import start_sensing
 from ian_memory.search.meaning import Probe
 
 MAX_CHAINS = 20
@@ -51,9 +53,10 @@ async def recall(call: Call, request: Recall) -> Answer:
         raise Invalid("chain_key: name a chain, or several in chain_keys.", field="chain_key")
     chains = list({chain.id: chain for chain in [await call.chain(key) for key in keys]}.values())
     sensing = start_sensing(call, chains[0], request.query)
+    projects = [chain for chain in chains if (await chain.log.record(ProjectTip)).generation]
     found = await recall_thoughts(call, chains, request, sensing)
     half = Budget(request.max_tokens and request.max_tokens // 2)
-    entries, events = await _project_memory(call, chains, request, (await sensing).probe, half)
+    entries, events = await _project_memory(call, projects, request, (await sensing).probe, half)
     rest = Budget(request.max_tokens and request.max_tokens - half.spent)
     return Answer(
         thoughts=[thought for thought in found.thoughts if rest.takes(thought.content)],

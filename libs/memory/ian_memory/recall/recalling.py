@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ian_common import clock
-from ian_inference.embedding import NO_MODEL, Probe
+from ian_inference.embedding import NO_MODEL
 from ian_memory.api.call import Call
 from ian_memory.chains.directory import Chain
 from ian_memory.recall import finding, reranking
@@ -17,17 +16,10 @@ from ian_memory.recall.budget import Budget
 from ian_memory.recall.relatedness import related
 from ian_memory.recall.results import Question as Question
 from ian_memory.recall.results import RecalledThought, Recollection, Why
+from ian_memory.recall.sensing import Sense, start_sensing
 from ian_memory.recall.successors import Successors
-from ian_memory.search import meaning
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.reading import ThoughtDetail, fetch
-
-
-class Sense(NamedTuple):
-    """What the model made of a query, or why it made nothing."""
-
-    probe: Probe | None
-    notice: str | None = None
 
 
 @dataclass
@@ -36,18 +28,6 @@ class _Hit:
     uuid: str
     score: float
     why: Why
-
-
-def start_sensing(call: Call, chain: Chain, query: str) -> asyncio.Task[Sense]:
-    """The model works on the query in its thread while the query's words are looked up."""
-
-    async def sense() -> Sense:
-        try:
-            return Sense(await meaning.required_probe(call, chain, query))
-        except NO_MODEL as error:
-            return Sense(None, error.message)
-
-    return asyncio.create_task(sense())
 
 
 async def recall_thoughts(
@@ -89,7 +69,7 @@ async def _hits_in(
     successors = Successors(index, question.mask(index, as_of), as_of)
     asked = Asked.of(question.query, index, matchable, clock.now() if as_of is None else as_of)
     ranking = await finding.rank(
-        call, chain, index, matchable, asked, _probe_of(sensing), count, successors.answer
+        call, chain, index, matchable, asked, sensing, count, successors.answer
     )
     rows, totals = ranking.scored.rows, ranking.scored.totals
     order = np.lexsort((rows, totals))[::-1]
@@ -101,16 +81,12 @@ async def _hits_in(
             hits[answer] = _Hit(chain, index.uuids[answer], float(totals[place]), why)
         if len(hits) == count:
             break
-    return list(hits.values()), sensing.result().notice or ranking.notice
-
-
-async def _probe_of(sensing: asyncio.Task[Sense]) -> Probe | None:
-    return (await sensing).probe
+    return list(hits.values()), ranking.notice
 
 
 def _why(ranking: finding.Ranking, place: int, via: str | None) -> Why:
     scored = ranking.scored
-    signals = {name: round(float(each[place]), 3) for name, each in scored.signals.items()}
+    signals = {name: round(each.item(place), 3) for name, each in scored.signals.items()}
     cosine = round(min(max(float(scored.likeness.cosines[place]), 0), 1), 3)
     if not ranking.is_embedded[place]:
         signals["words"] = round(signals["words"] + signals.pop("meaning"), 3)

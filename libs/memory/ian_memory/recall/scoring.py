@@ -66,10 +66,11 @@ def with_neighbours(index: ThoughtIndex, rows: Rows, mask: Mask) -> Rows:
     """`rows`, and the turns of `mask` within two of them. Rising."""
     before, after = index.turns.before.values, index.turns.after.values
     for _ in range(2):
-        rows = np.unique(np.concatenate([rows, before[rows], after[rows]]))
-        rows = rows[(rows >= 0) & (rows < len(mask))]
-        rows = rows[mask[rows]]
-    return rows
+        near = np.append(before[rows], after[rows])
+        near = near[(near >= 0) & (near < len(mask))]
+        rows = np.append(rows, near[mask[near]])
+    rows = np.sort(rows)
+    return rows[np.diff(rows, prepend=-1) > 0]
 
 
 def score(asked: Asked, index: ThoughtIndex, rows: Rows, likeness: Likeness) -> Scored:

@@ -1,5 +1,6 @@
 """Similarity by meaning, for any feature. With no model to hand, nothing is similar."""
 
+from collections.abc import Awaitable, Callable
 from typing import Annotated
 
 import numpy as np
@@ -9,12 +10,11 @@ from pydantic import StringConstraints
 from ian_inference.embedding import NO_MODEL, ModelNotSetUp, Profile, Vectors
 from ian_inference.embedding import Probe as Probe
 from ian_inference.models import embedding_model
-from ian_inference.vector_matrix import NO_MATCHES, Matches
 from ian_memory.api.call import Call
 from ian_memory.api.models import Query
 from ian_memory.chains.directory import Chain
 from ian_memory.search import vectors
-from ian_memory.search.vector_search import vector_search
+from ian_memory.search.vector_search import Nearest, no_matches, vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
 QueryText = Annotated[Query, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -54,33 +54,41 @@ async def probe_at(chain: Chain, position: int) -> Probe | None:
     return Probe(embedding.vector) if embedding else None
 
 
-async def nearest_thoughts(
-    call: Call, chain: Chain, probe: Probe, index: ThoughtIndex, mask: Mask, limit: int
-) -> tuple[Rows, Vectors]:
-    """Rows of `mask` and their cosines, best first, however far. Raises `ModelUnavailable`."""
-    allowed = index.position.values[: len(mask)][mask]
-    positions, cosines = await _nearest(call, chain, probe, allowed, limit)
-    return np.searchsorted(index.position.values, positions), cosines
+async def among_thoughts(
+    call: Call, chain: Chain, index: ThoughtIndex, mask: Mask
+) -> Callable[[Probe, int], Awaitable[tuple[Rows, Vectors]]]:
+    """A search that gives rows of `mask` and their cosines, best first, however far.
+
+    This and the search raise one of `NO_MODEL`.
+    """
+    nearest = await _among(call, chain, index.position.values[: len(mask)][mask])
+
+    async def search(probe: Probe, limit: int) -> tuple[Rows, Vectors]:
+        positions, cosines = await nearest(probe.vector, limit)
+        return np.searchsorted(index.position.values, positions), cosines
+
+    return search
 
 
 async def similar_events(
     call: Call, chain: Chain, probe: Probe | None, among: NDArray[np.int64], limit: int
 ) -> dict[int, float]:
     """The related log positions of `among` and their cosines, best first."""
+    if probe is None:
+        return {}
     try:
-        return _related(*await _nearest(call, chain, probe, among, limit)) if probe else {}
+        nearest = await _among(call, chain, among)
+        return _related(*await nearest(probe.vector, limit))
     except NO_MODEL:
         return {}
 
 
-async def _nearest(
-    call: Call, chain: Chain, probe: Probe, positions: NDArray[np.int64], limit: int
-) -> Matches:
-    if not len(positions):
-        return NO_MATCHES
+async def _among(call: Call, chain: Chain, positions: NDArray[np.int64]) -> Nearest:
+    if not len(positions) or embedding_model() is None:
+        return no_matches
     allowed = np.zeros(positions.max() + 1, np.bool_)
     allowed[positions] = True
-    return await call.runtime.part(vector_search).nearest(chain.log, probe.vector, allowed, limit)
+    return await call.runtime.part(vector_search).among(chain.log, allowed)
 
 
 def _related(keys: NDArray[np.int64], cosines: Vectors) -> dict[int, float]:

@@ -44,9 +44,8 @@ async def semantic_search(call: Call, request: SemanticSearch) -> Similar:
     request.include_superseded |= not request.exclude_superseded
     index = await call.view(chain, ThoughtIndex)
     stored = await vectors.first_unstored(chain.log)
-    rows, cosines = await meaning.nearest_thoughts(
-        call, chain, probe, index, request.mask(index), request.limit
-    )
+    nearest = await meaning.among_thoughts(call, chain, index, request.mask(index))
+    rows, cosines = await nearest(probe, request.limit)
     similarity = {
         index.uuids[row]: each for row, each in zip(rows, cosines.clip(0, 1), strict=True)
     }

@@ -1,9 +1,9 @@
 """Finds a chain's nearest vectors: exactly, in memory, or in Qdrant where one is set."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 from pydantic import Field, FilePath, SecretStr
 
@@ -34,9 +34,17 @@ class QdrantSettings(FromEnvironment):
 _SETTINGS = QdrantSettings.load()
 
 
+Nearest: TypeAlias = Callable[[Vectors, int], Awaitable[Matches]]
+"""Gives this many matches for a vector. Raises `ModelUnavailable`."""
+
+
 class VectorSearch(Protocol):
-    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
-        """The best `count` of the positions that `allowed` marks. Raises `ModelUnavailable`."""
+    async def among(self, log: ChainLog, allowed: Mask) -> Nearest:
+        """Gets ready to search the positions that `allowed` marks, while a query is embedded."""
+
+
+async def no_matches(vector: Vectors, count: int) -> Matches:
+    return NO_MATCHES
 
 
 class _ChainVectors(View):
@@ -79,21 +87,25 @@ class ExactSearch:
     def __init__(self, views: ViewCache) -> None:
         self._views = views
 
-    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
+    async def among(self, log: ChainLog, allowed: Mask) -> Nearest:
         view = await self._views.get(log, _ChainVectors)
         if view.stop < len(allowed):
             await view.refresh(log)
-        return view.matrix.nearest(vector, allowed, count)
+
+        async def nearest(vector: Vectors, count: int) -> Matches:
+            return view.matrix.nearest(vector, allowed, count)
+
+        return nearest
 
 
 class QdrantSearch:
     def __init__(self, index: "QdrantIndex") -> None:
         self._index = index
 
-    async def nearest(self, log: ChainLog, vector: Vectors, allowed: Mask, count: int) -> Matches:
+    async def among(self, log: ChainLog, allowed: Mask) -> Nearest:
         if not allowed.any() or not await vectors.first_unstored(log):
-            return NO_MATCHES
-        return await self._index.nearest(log.chain_id, vector, allowed, count)
+            return no_matches
+        return lambda vector, count: self._index.nearest(log.chain_id, vector, allowed, count)
 
 
 def vector_search(runtime: Runtime) -> VectorSearch:

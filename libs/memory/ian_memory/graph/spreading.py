@@ -83,7 +83,7 @@ class Spread:
         passed *= DECAY
         passed *= np.minimum(self._graph.edges.weight.take(arcs.slots), WEIGHT_CEILING)
         better = np.flatnonzero(passed > self.activation.take(arcs.targets))
-        arrivals = _Arrivals(*(each.take(better) for each in (arcs.targets, passed, arcs.slots)))
+        arrivals = _Arrivals(arcs.targets[better], passed[better], arcs.slots[better])
         np.maximum.at(self.activation, arrivals.rows, arrivals.levels)
         self._arrivals.append(arrivals)
         self._note_raised(arrivals.rows)

@@ -6,6 +6,7 @@ from tests.support.processes import free_port
 class MentisDb(Peer):
     """0.10.10, with fsync on and its request log off. It takes only all-MiniLM-L6-v2, which has
     half the layers of our model, and embeds before it replies. It is loaded by its Markdown import.
+    LoCoMo's turns are linked, and searched through its graph, as in its own benchmark.
     Its reranking fuses ranks, with no model. Verify hashes the copy that is in memory."""
 
     name = "MentisDB"
@@ -13,6 +14,7 @@ class MentisDb(Peer):
     embeddings = "fastembed"
 
     def start(self):
+        self._linked = set()
         settings = {
             "DIR": self.folder,
             "REST_PORT": "{port}",
@@ -27,6 +29,14 @@ class MentisDb(Peer):
             FASTEMBED_CACHE_DIR=models.fastembed_cache(self.folder),
             **{f"MENTISDB_{k}": v for k, v in (settings | dict.fromkeys(off, 0)).items()},
         )
+
+    def fill_with_turns(self, chain, turns):
+        self._linked.add(chain)
+        relations = []
+        for turn in turns:
+            thought = {"content": turn["content"], "agent_id": turn["agent_id"]}
+            saved = self.ask(*self.append(chain, thought | {"relations": relations}))
+            relations = [{"kind": "ContinuesFrom", "target_id": saved["thought"]["id"]}]
 
     def append(self, chain, thought):
         return (
@@ -44,6 +54,8 @@ class MentisDb(Peer):
 
     def recall(self, chain, query, rerank=False):
         asked = {"text": query, "limit": TOP, "enable_reranking": rerank}
+        if chain in self._linked:
+            asked["graph"] = {"max_depth": 3, "max_visited": 200, "include_seeds": False}
         return "POST", "/v1/ranked-search", {"chain_key": chain, **asked}
 
     def verify(self, chain):

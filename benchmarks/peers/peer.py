@@ -34,6 +34,7 @@ class Peer:
 
     def __init__(self, bench):
         self.bench, self.folder, self.stack = bench, bench.new_folder(), ExitStack()
+        self._http = self.stack.enter_context(httpx.Client(timeout=600))
 
     def __enter__(self):
         with self.stack:
@@ -47,6 +48,15 @@ class Peer:
     def prepare(self, chain, for_quality=False, rerank=False):
         """Before a chain is first written to, and before each way of asking it."""
 
+    def fill(self, chain, thoughts):
+        for start in range(0, len(thoughts), self.batch):
+            batch = thoughts[start : start + self.batch]
+            assert self.saved(self.ask(*self.load(chain, batch))) == len(batch)
+        self.settle(chain)
+
+    def fill_with_turns(self, chain, turns):
+        self.fill(chain, turns)
+
     def settle(self, chain):
         """Wait until all that was saved can be found by meaning."""
 
@@ -56,9 +66,7 @@ class Peer:
     def ask(self, method, path, arguments):
         headers = {"authorization": f"Bearer {self.key}"} if self.key else {}
         carried = {"params" if method == "GET" else "json": arguments}
-        reply = httpx.request(
-            method, self.url + path, headers=headers, timeout=600, verify=False, **carried
-        )
+        reply = self._http.request(method, self.url + path, headers=headers, **carried)
         assert reply.is_success, reply.text
         return reply.json()
 

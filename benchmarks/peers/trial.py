@@ -53,9 +53,9 @@ class Trial:
     async def __aiter__(self):
         peer = self._peer
         peer.prepare("growing")
-        self._load("growing", [self._bench.corpus.stream("first").thought()])
+        peer.fill("growing", [self._bench.corpus.stream("first").thought()])
         began = time.perf_counter()
-        self._load("growing", [self._filling.thought() for _ in range(SMALL - 1)])
+        peer.fill("growing", [self._filling.thought() for _ in range(SMALL - 1)])
         yield LOADING, SMALL / (time.perf_counter() - began)
         yield KEYWORDS, await self._search(peer.keywords, "growing")
         yield RECALL, await self._search(peer.recall, "growing")
@@ -76,7 +76,7 @@ class Trial:
             )
             for chain, turns in chains.items():
                 peer.prepare(chain, for_quality=True)
-                self._load(chain, turns)
+                peer.fill_with_turns(chain, turns)
             yield QUALITY, self._quality(chains, questions, False)
             yield RERANKED, self._quality(chains, questions, True) if peer.can_rerank else NONE
 
@@ -86,18 +86,11 @@ class Trial:
         yield APPEND, (await self._append(1, 5000)).p50_ms
         yield APPENDS, (await self._append(64, 30_000)).per_second
 
-    def _load(self, chain, thoughts):
-        peer = self._peer
-        for start in range(0, len(thoughts), peer.batch):
-            batch = thoughts[start : start + peer.batch]
-            assert peer.saved(peer.ask(*peer.load(chain, batch))) == len(batch)
-        peer.settle(chain)
-
     def _grow(self, chain):
         size, deadline = SMALL, time.monotonic() + self._bench.options.load_seconds
         while size < self._bench.large and time.monotonic() < deadline:
             count = min(self._peer.batch, self._bench.large - size)
-            self._load(chain, [self._filling.thought() for _ in range(count)])
+            self._peer.fill(chain, [self._filling.thought() for _ in range(count)])
             size += count
         return chain, size
 

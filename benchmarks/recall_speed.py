@@ -1,7 +1,5 @@
 """Recall on a large chain, and the memory that it takes."""
 
-import psutil
-
 from benchmarks.timing import heading, measure, report
 from tests.support.api import CHAIN
 
@@ -26,13 +24,13 @@ async def run(bench):
             await measure(server.url, server.owner_key, calls[:WARM_UP])
             report(name, await measure(server.url, server.owner_key, calls[WARM_UP:]))
         await _first_calls(bench, server)
-        resident = _resident(server)
+        resident = server.process.resident_mb()
         server.restart()
         recall, activation = await _first_calls(bench, server)
         print(
             f"\nWith the graph loaded too, the server holds {resident:,.0f} MB. After a restart,"
             f" the first recall takes {recall:.2f} s, the first activation {activation:.2f} s more,"
-            f" and it holds {_resident(server):,.0f} MB."
+            f" and it holds {server.process.resident_mb():,.0f} MB."
         )
 
 
@@ -43,7 +41,3 @@ async def _first_calls(bench, server):
         call = ("POST", path, {"chain_key": CHAIN, field: bench.corpus.query()})
         seconds.append((await measure(server.url, server.owner_key, [call])).p50_ms / 1000)
     return seconds
-
-
-def _resident(server):
-    return psutil.Process(server.process.popen.pid).memory_info().rss / 2**20

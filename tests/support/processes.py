@@ -7,6 +7,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -63,6 +64,9 @@ class Process:
     @property
     def output(self):
         return self.log.read_text(errors="replace")
+
+    def resident_mb(self):
+        return psutil.Process(self.popen.pid).memory_info().rss / 2**20
 
     def stop(self, how=signal.SIGTERM):
         if self.popen is None:

@@ -89,6 +89,7 @@ BAD_FIELDS = [
     ({"refs": [NO_SUCH_UUID]}, "refs"),
     ({"occurred_at": "01/02/2026"}, "occurred_at"),
     ({"occurred_at": "9999-12-31T23:59:59-12:00"}, "occurred_at"),
+    ({"occurred_at": "0001-01-01T00:00:00+14:00"}, "occurred_at"),
     ({"chain_key": "two words"}, "chain_key"),
     ({"expected_head": "abc"}, "expected_head"),
     ({"tag": ["x"]}, "tag"),

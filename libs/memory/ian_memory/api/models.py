@@ -160,7 +160,8 @@ def _parse_time(value: object, end_of_day: bool = False) -> int:
         # An offset's plus sign arrives as a space when a query string was not escaped.
         moment = datetime.fromisoformat(re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d)", r"\1+", text.upper()))
         instant = clock.from_datetime(moment)
-        clock.to_datetime(instant + clock.DAY)
+        for showable in (instant, instant + clock.DAY):
+            clock.to_datetime(showable)
     except (ValueError, OverflowError):
         raise ValueError(
             "give a time such as 2026-03-21T14:30:00Z, a date, or an age: 30m, 6h, 3d, 1w"

@@ -76,4 +76,5 @@ def _reads(corpus, path, uuids):
         "the graph's first page, at any generation": gets("/graph", any_generation),
         "a search": gets("/search", lambda: {"q": corpus.query()}),
         "a page of the changelog": gets("/changelog"),
+        "a page of events": gets("/events"),
     }

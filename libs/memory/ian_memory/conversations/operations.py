@@ -60,7 +60,7 @@ async def start_conversation(call: Call, request: NewConversation) -> StartedCon
     store = Store(project.chain.log, project.peer)
     uuid = derived_uuid(call, request.peer_id, request.title, request.memory)
     conversation = await store.start(uuid, request.title or "", request.memory)
-    return StartedConversation(**dict(_summary(conversation)))
+    return StartedConversation(**vars(_summary(conversation)))
 
 
 class ListConversations(InProject):
@@ -124,7 +124,7 @@ async def get_conversation(call: Call, request: GetConversation) -> Conversation
     conversation = await store.get(request.uuid)
     turns = await store.turns_before(request.uuid, request.before, request.limit + 1)
     return ConversationDetail(
-        **dict(_summary(conversation)),
+        **vars(_summary(conversation)),
         turns=[TurnDetail(**turn._asdict()) for turn in turns[-request.limit :]],
         has_earlier=len(turns) > request.limit,
         unlearned=await store.count_unlearned(request.uuid),

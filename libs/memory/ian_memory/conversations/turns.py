@@ -145,7 +145,7 @@ class Exchange:
             await self.store.note_failure(turn.uuid, refusal.code, refusal.code in _BAD_ANSWERS)
             return PassFailed(turn=turn.uuid, failure=failure(refusal))
         await self.store.note_learned(turn.uuid, learned.generation)
-        return PassDone(**dict(learned))
+        return PassDone(**vars(learned))
 
     async def _earlier(self, turn: Turn, for_a_pass: bool = False) -> list[Message]:
         """A pass is never shown what was said while the memory was not being written."""

@@ -80,6 +80,6 @@ def _relevant(moment: Moment, version: int, found: list[int]) -> RelevantEntry:
     is_inward = np.isin(ends[0], found) & np.isin(ends[1], found)
     shown = numbers[np.argsort(~is_inward, kind="stable")[:_RELATIONSHIPS_EACH]]
     return RelevantEntry(
-        **dict(entry_of(moment, history.entries.changes[version])),
+        **vars(entry_of(moment, history.entries.changes[version])),
         relationships=[relationship_of(moment, history.relationships.changes[n]) for n in shown],
     )

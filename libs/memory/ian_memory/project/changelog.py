@@ -130,7 +130,7 @@ class Changelog:
 def in_detail(summary: ChangeSummary, touched: Touched) -> ChangeDetail:
     before, after = _fields(touched.before), _fields(touched.after)
     fields = list(_differences(before or {}, after or {}))
-    return ChangeDetail(**dict(summary), before=before, after=after, fields=fields)
+    return ChangeDetail(**vars(summary), before=before, after=after, fields=fields)
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> Iterator[FieldChange]:

@@ -62,7 +62,7 @@ async def list_changes(call: Call, request: ListChanges) -> ChangelogPage:
         touched, size = changelog.touched_by(generation, limit=_PREVIEWED)
         preview = [changelog.summary(generation, each) for each in touched]
         header = _header(moment, generation, size)
-        page.append(GenerationSummary(**dict(header), preview=preview))
+        page.append(GenerationSummary(**vars(header), preview=preview))
     return ChangelogPage(
         changes=page,
         total=len(generations),
@@ -97,7 +97,7 @@ async def get_generation(call: Call, request: GetGeneration) -> GenerationDetail
     page, size = changelog.touched_by(request.generation, request.offset, request.limit)
     summaries = [changelog.summary(request.generation, each) for each in page]
     return GenerationDetail(
-        **dict(_header(moment, request.generation, size)),
+        **vars(_header(moment, request.generation, size)),
         changes=await asyncio.to_thread(lambda: list(map(in_detail, summaries, page))),
         limit=request.limit,
         offset=request.offset,

@@ -108,7 +108,7 @@ async def set_relationship(call: Call, request: RelateRequest) -> RelationshipDe
     moment, uuid = await write(call, request, request.change(request.peer_id, by_uuid))
     relationship = moment.history.relationships.at(uuid, moment.horizon)
     assert relationship is not None
-    return RelationshipDetail(**dict(relationship_of(moment, relationship)), staged=moment.staged)
+    return RelationshipDetail(**vars(relationship_of(moment, relationship)), staged=moment.staged)
 
 
 class UnrelateRequest(Stageable, OldRelationship):

@@ -35,7 +35,7 @@ class RecordedEvent(OneEvent):
 async def record_event(call: Call, request: RecordRequest) -> RecordedEvent:
     """Record something that happened, with the UUIDs of the entries involved. It never changes."""
     moment, uuid = await write(call, request, request.change(request.peer_id, by_uuid))
-    return RecordedEvent(**dict(_event(moment, uuid)), staged=moment.staged)
+    return RecordedEvent(**vars(_event(moment, uuid)), staged=moment.staged)
 
 
 class GetEvent(AtGeneration):
@@ -46,7 +46,7 @@ class GetEvent(AtGeneration):
 async def get_event(call: Call, request: GetEvent) -> OneEvent:
     """One event, with its payload, its entries and its hashes."""
     moment = await (await Project.of(call, request)).read(request.generation)
-    return OneEvent(**dict(_event(moment, request.uuid)), staged=moment.staged)
+    return OneEvent(**vars(_event(moment, request.uuid)), staged=moment.staged)
 
 
 class ListEvents(AtGeneration):

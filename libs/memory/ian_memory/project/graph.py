@@ -71,7 +71,8 @@ class Graph:
         entry = self._moment.entry(uuid)
         text = entry and entry.payload
         hint, status = (text.hint, text.status) if text else ("", None)
-        return Node.of(self._moment, uuid, hint=hint, status=status, degree=int(self.degrees[row]))
+        degree = int(self.degrees[row])
+        return Node.of(self._moment, uuid, entry, hint=hint, status=status, degree=degree)
 
     def edges(self, new: Rows, loaded: Rows, centre: int | None = None) -> tuple[list[Edge], bool]:
         """Those among `loaded` that touch `new`, and whether some were left out."""

@@ -52,7 +52,7 @@ async def search_entries(call: Call, request: SearchEntries) -> FoundEntries:
     else:
         found = dict.fromkeys(np.flatnonzero(mask)[::-1][:count].tolist(), 0)
     entries = [
-        FoundEntry(**dict(entry_of(moment, history.entries.changes[number])), score=round(score, 4))
+        FoundEntry(**vars(entry_of(moment, history.entries.changes[number])), score=round(score, 4))
         for number, score in list(found.items())[request.offset :]
     ]
     return FoundEntries(

@@ -35,7 +35,7 @@ class Moment:
     def sees(self, peers: NDArray[np.int32], erased_too: bool = False) -> Mask:
         """Nobody knows whose an erased thing was, so no peer sees even that it existed."""
         if self.peer is None:
-            seen: Mask = (peers != ERASED) | erased_too
+            seen: Mask = np.ones_like(peers, np.bool_) if erased_too else peers != ERASED
         else:
             seen = (peers == SHARED) | (peers == self.history.peers.get(self.peer, SHARED))
         return seen

@@ -66,13 +66,14 @@ class Search(NamedTuple):
 
     def _word_scores(self, versions: Versions[Any], words: Words) -> NDArray[np.float32]:
         """The view's index has no staged version, so those get one of their own."""
-        committed, staged = versions.count_at(self.moment.generation), Words()
-        for number in range(committed, versions.count_at(self.moment.horizon)):
-            staged.add(versions.changes[number])
+        committed = versions.count_at(self.moment.generation)
         scores = np.zeros(len(versions), np.float32)
         scores[:committed] = words.scores(self.query, self.as_typed)[:committed]
-        staged_scores = staged.scores(self.query, self.as_typed)
-        scores[committed : committed + len(staged_scores)] = staged_scores
+        if numbers := range(committed, versions.count_at(self.moment.horizon)):
+            staged = Words()
+            for number in numbers:
+                staged.add(versions.changes[number])
+            scores[committed : numbers.stop] = staged.scores(self.query, self.as_typed)
         return scores
 
 

@@ -52,18 +52,11 @@ class Mention(Output):
     ghost: bool
 
     @classmethod
-    def of(cls, moment: Moment, uuid: str, **more: Any) -> Self:
-        entry = moment.entry(uuid)
+    def of(cls, moment: Moment, uuid: str, entry: EntryWritten | None, **more: Any) -> Self:
+        """`entry` is what the moment has under this UUID."""
         if entry and (text := entry.payload):
-            generation = moment.committed_generation(entry)
-            return cls(
-                uuid=uuid,
-                name=text.name,
-                type=text.type,
-                generation=generation,
-                ghost=False,
-                **more,
-            )
+            more |= {"name": text.name, "type": text.type, "ghost": False}
+            return cls(uuid=uuid, generation=moment.committed_generation(entry), **more)
         forgotten = int(moment.history.forgotten.values[moment.history.rows[uuid]])
         generation = min(forgotten - 1, moment.generation)
         return cls(uuid=uuid, name=None, type=None, generation=generation, ghost=True, **more)
@@ -147,7 +140,7 @@ def entry_detail(moment: Moment, uuid: str) -> EntryDetail:
     row = history.rows[uuid]
     relationships, events = moment.relationships_of(row)[::-1], moment.events_of(row)[::-1]
     return EntryDetail(
-        **dict(entry_of(moment, entry)),
+        **vars(entry_of(moment, entry)),
         relationships=[
             relationship_of(moment, history.relationships.changes[number])
             for number in relationships[:_RELATIONSHIPS_SHOWN]
@@ -192,9 +185,9 @@ def event_detail(moment: Moment, number: int) -> EventDetail:
         link = moment.view.event_links[number]
         placed = {"generation": event.generation, "position": event.position, **link._asdict()}
     return EventDetail(
-        **dict(event_summary(moment, number)),
+        **vars(event_summary(moment, number)),
         payload=text.payload,
-        related_entries=[Mention.of(moment, uuid) for uuid in event.related],
+        related_entries=[Mention.of(moment, uuid, moment.entry(uuid)) for uuid in event.related],
         peer_id=peer_id_of(text.peer),
         erased=event.payload is None,
         pending=pending,

@@ -77,15 +77,14 @@ class Versions(Generic[C]):
         return self.changes[self._latest.values[self.subjects[uuid]]]
 
     def number_at(self, uuid: str, generation: int) -> int | None:
-        for walked, number in enumerate(self.numbers(uuid)):
+        number, walked = self._last_number(uuid), 0
+        while number is not None and self.changes[number].generation > generation:
+            number, walked = self._previous[number], walked + 1
             if walked == _LONGEST_WALK:
-                begun = self.subject.values[: min(number + 1, self.count_at(generation))]
-                if not len(earlier := np.flatnonzero(begun == self.subjects[uuid])):
-                    break
-                number = int(earlier[-1])
-            if self.changes[number].generation <= generation:
-                return number if generation < self.until.values[number] else None
-        return None
+                begun = self.subject.values[: self.count_at(generation)]
+                earlier = np.flatnonzero(begun == self.subjects[uuid])
+                number = int(earlier[-1]) if len(earlier) else None
+        return number if number is not None and generation < self.until.values[number] else None
 
     def at(self, uuid: str, generation: int) -> C | None:
         number = self.number_at(uuid, generation)

@@ -1,8 +1,11 @@
+from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from ian_accounts.access import CREATE_CHAINS, ERASE, MANAGE, READ, WRITE, AccessMode
+from ian_common.log.reader import records_of_each
+from ian_common.log.state import Record, Slot
 from ian_memory.agents.rules import Roster
 from ian_memory.api.call import Call
 from ian_memory.api.models import (
@@ -25,6 +28,7 @@ from ian_memory.thoughts.appending import AgentId, Appended, Deduplicated, NewTh
 from ian_memory.thoughts.rules import Tip
 
 _CONSUMERS = ("embedder", "graph", "webhooks")
+_DESCRIBING: list[Slot] = [(Tip, ""), (Roster, ""), (ChainSettings, "")]
 
 
 class ChainDetail(Output):
@@ -46,7 +50,10 @@ class ChainDetail(Output):
 
 
 async def describe(call: Call, chain: Chain) -> ChainDetail:
-    records = await chain.log.records([(Tip, ""), (Roster, ""), (ChainSettings, "")])
+    return _detail(call, chain, await chain.log.records(_DESCRIBING))
+
+
+def _detail(call: Call, chain: Chain, records: Mapping[Slot, Record | None]) -> ChainDetail:
     tip, roster, settings = (record or slot[0]() for slot, record in records.items())
     assert isinstance(tip, Tip) and isinstance(roster, Roster)
     assert isinstance(settings, ChainSettings)
@@ -164,8 +171,10 @@ async def list_chains(call: Call, request: ListChains) -> ChainList:
     """List the chains that this key can reach, newest first."""
     directory = call.runtime.directory
     chains = await directory.page(call.caller, request.limit, request.offset)
+    logs = [chain.log for chain in chains]
+    records = await records_of_each(call.runtime.platform.pool, logs, _DESCRIBING)
     return ChainList(
-        chains=[await describe(call, chain) for chain in chains],
+        chains=[_detail(call, *each) for each in zip(chains, records, strict=True)],
         total=await directory.count(call.caller),
         limit=request.limit,
         offset=request.offset,

@@ -63,3 +63,9 @@ class Thoughts:
     @operation("GET /v1/thoughts/genesis", "read")
     def genesis(self, chain_key: str, *, peer_id: str | None = ...) -> t.ThoughtDetail:
         """The first thought of a chain."""
+
+    @operation("GET /v1/thoughts/latest", "read")
+    def latest(self, chain_key: str, *, peer_id: str | None = ..., limit: int = ...) -> t.Chunk:
+        """The newest live thoughts, with no wait for an index. Traverse goes on from
+        `next_cursor`. It stops short after passing over 500 others. If it has found none by
+        then, there is more but no cursor: traverse from the head."""

@@ -24,4 +24,9 @@ export default {
   /** The first thought of a chain. */
   genesis: operation<t.ChainEnd, t.ThoughtDetail>('GET /v1/thoughts/genesis', 'read',
     { verbatim: ['details'] }),
+  /** The newest live thoughts, with no wait for an index. Traverse goes on from `next_cursor`.
+   *  It stops short after passing over 500 others. If it has found none by then, there is more
+   *  but no cursor: traverse from the head. */
+  latest: operation<t.Latest, t.Chunk>('GET /v1/thoughts/latest', 'read', { verbatim: ['details'] }
+    ),
 };

@@ -102,6 +102,13 @@ export interface ChainEnd {
   /** See only this peer's thoughts, and those of no peer. */
   peerId?: string | null,
 }
+export interface Latest {
+  limit?: number,
+  /** The chain's name, or workspace/chain. */
+  chainKey: string,
+  /** See only this peer's thoughts, and those of no peer. */
+  peerId?: string | null,
+}
 export interface Appended {
   uuid: string, id: number, chainKey: string, thoughtType: string, contentHash: string,
   prevHash: string | null, chainHash: string, createdAt: string, position: number,

@@ -6,7 +6,7 @@ const outdir = process.argv[2] ?? "../services/ingest-api/ian_ingest_api/static"
 
 await rm(outdir, { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: ["src/main.tsx", "src/graph/layout.worker.ts", "src/index.html", "src/icon.svg"],
+  entryPoints: ["src/main.tsx", "src/graph/*.worker.ts", "src/index.html", "src/icon.svg"],
   entryNames: "[name]",
   loader: { ".html": "copy", ".svg": "copy" },
   nodePaths: ["node_modules"],

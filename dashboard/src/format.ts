@@ -13,23 +13,28 @@ export function ago(instant: string) {
   return unit ? relative.format(Math.round(seconds / unit[1]), unit[0]) : "just now";
 }
 
-export const moment = (instant: string) =>
-  new Date(instant).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+// Making a format takes far longer than using it.
+const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+export const moment = (instant: string) => moments.format(new Date(instant));
 
 /** The server's days are UTC's. */
-export const day = (instant: string) =>
-  new Date(instant).toLocaleDateString(undefined, { dateStyle: "medium", timeZone: "UTC" });
+export const day = (instant: string) => days.format(new Date(instant));
 
 export const count = (number: number, one: string, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;
 
 export const words = (name: string) => name.replaceAll("_", " ");
 
-export const commaSeparated = (text = "") =>
-  text
+/** A list that was shown in a field and left alone stays as it was, though an item holds a comma. */
+export function commaSeparated(text: string, shown?: string[]) {
+  if (text === shown?.join(", ")) return shown;
+  return text
     .split(",")
     .map((each) => each.trim())
     .filter(Boolean);
+}
 
 export const messageOf = (error: unknown) =>
   error instanceof Error ? error.message : String(error);

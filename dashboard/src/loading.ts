@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { Store, useStore } from "./store";
 
 export interface Load<T> {
@@ -31,13 +31,13 @@ export function useLoad<T>(load: () => Promise<T>, inputs: unknown[] = []): Load
   return state;
 }
 
-/** Runs `work` now and after each pause, while the tab is visible. A failure waits its turn. */
-export function usePolling(work: () => Promise<unknown>, milliseconds: number) {
-  useEffect(() => {
+/** Runs `work`, which must not fail, now and then after each pause while the tab is visible. */
+export function usePolling(work: () => unknown, milliseconds: number) {
+  useLayoutEffect(() => {
     let timer: number | undefined;
     let isWanted = true;
     const poll = async () => {
-      if (!document.hidden) await Promise.allSettled([work()]);
+      if (!document.hidden || timer === undefined) await work();
       if (isWanted) timer = window.setTimeout(poll, milliseconds);
     };
     poll();

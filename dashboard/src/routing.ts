@@ -36,7 +36,7 @@ export function here(changes: Params) {
 
 /** Narrows a list, which then starts again from its first page. */
 export function refine(changes: Params) {
-  go(here({ offset: null, ...changes }), { replace: true });
+  go(here({ offset: null, before: null, ...changes }), { replace: true });
 }
 
 export const useOffset = () => Math.max(0, Math.trunc(Number(useRoute().params.offset)) || 0);

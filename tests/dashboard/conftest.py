@@ -56,9 +56,17 @@ def memory(api):
     return Memory.create(api)
 
 
+@pytest.fixture(scope="package")
+def regular(browser, dashboard_server):
+    """One tab serves most tests. That is quicker, and shows that no account's data outlives it."""
+    return Visitor(browser, dashboard_server.url)
+
+
 @pytest.fixture
-def user(visit, api, memory):
+def user(regular, api, memory):
     """Signed in to the account of `api`, which has one chain."""
-    visitor = visit()
-    visitor.sign_in(api.token)
-    return visitor
+    regular.sign_in(api.token)
+    yield regular
+    regular.leave()
+    errors, regular.errors = regular.errors, []
+    assert errors == []

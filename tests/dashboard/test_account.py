@@ -19,7 +19,9 @@ def test_the_first_starts_link_signs_the_owner_in_who_then_sets_a_password(serve
     owner.submit("Set password", New_password=PASSWORD)
     owner.submit("Save key", API_key="sk-mine")
     owner.sees("A key is stored")
+    expect(owner.field("API key")).to_have_value("")
     owner.press("Sign out")
+    assert owner.page.evaluate("localStorage.length") == 0
     owner.submit("Sign in", Email="me@example.com", Password="not the password")
     owner.sees("Wrong email or password.")
     owner.was_refused(401)
@@ -28,11 +30,32 @@ def test_the_first_starts_link_signs_the_owner_in_who_then_sets_a_password(serve
     owner.sees("No chains yet")
 
 
+def test_the_owner_puts_a_workspace_on_a_plan_and_reads_the_admin_log(user, api, server):
+    user.does_not_see("Admin log")
+    user.sign_in(server.owner_key)
+    user.open("plans")
+    user.press("New plan")
+    user.submit("Save plan", Name="trial", Thoughts_in_a_chain="20")
+    user.field(f"Plan of default, of {api.email}").select_option("trial")
+    user.sees("Plan changed")
+    assert user.accessibility_faults() == []
+    user.open("admin-log")
+    user.sees("This log is intact.")
+    user.sees("key created")
+    assert user.accessibility_faults() == []
+
+    api.append_all("One", "Two")
+    user.sign_in(api.token)
+    user.open("workspaces")
+    user.follow("Default")
+    user.sees("2 of 20")
+
+
 def test_a_session_that_has_ended_returns_to_the_sign_in_page(user, api):
     api.patch("/auth/me", password="another password")
     user.page.reload()
     user.sees_heading("Sign in")
-    user.page.context.close()
+    user.page.reload()  # which ends the requests that have yet to be refused
     user.was_refused(401)
 
 
@@ -73,6 +96,9 @@ def test_someone_is_invited_given_a_tier_let_back_in_and_removed(user, visit, se
     person.follow("project")
     person.sees("No thoughts yet")
     person.does_not_see("New thought")
+    person.does_not_see("Changelog")
+    person.open("chains/project/changelog")
+    person.sees("This page is not open to you")
 
     person.page.context.close()
     user.press("Remove")
@@ -94,6 +120,12 @@ def test_a_second_workspace_with_a_chain_of_the_same_name_is_kept_apart(user, se
         seen.add(user.page.locator(".row p").inner_text())
         user.page.go_back()
     assert seen == {"Mine", "Theirs"}
+
+
+def test_a_link_may_name_the_workspace_where_it_need_not(user, api):
+    api.append("Mine")
+    user.open(f"chains/{api.get('/v1/chains/project')['workspace_id']}%2Fproject")
+    user.sees("Mine")
 
 
 def test_a_connector_gives_an_address_that_works(user, api):

@@ -1,6 +1,9 @@
+import tomllib
+
 import httpx
 from playwright.sync_api import expect
 
+from ianagents import AgentKey
 from tests.integrity.test_verify import TAMPERINGS, chain_id
 
 
@@ -14,6 +17,11 @@ def test_a_new_chains_key_is_in_its_prompts_but_not_in_the_one_that_git_would_tr
     connection, prompt = user.page.locator("pre").all_inner_texts()
     assert key in connection and "chain=garden" in connection
     assert "garden" in prompt and key not in prompt
+    user.press("Codex")
+    user.sees("[mcp_servers.ianagents]")
+    codex = tomllib.loads(user.page.locator("pre").first.inner_text())["mcp_servers"]["ianagents"]
+    assert codex["http_headers"] == {"Authorization": f"Bearer {key}"}
+    assert key not in user.page.evaluate("JSON.stringify([location, localStorage])")
 
 
 def test_a_chain_is_published_made_read_only_rekeyed_and_deleted(user, api, memory):
@@ -35,6 +43,37 @@ def test_a_chain_is_published_made_read_only_rekeyed_and_deleted(user, api, memo
     user.sees("That is not this chain's key.")
     user.submit("Delete for good", Type_project_to_confirm="project")
     user.sees("No chains yet")
+
+
+def test_an_agent_is_given_a_signing_key_which_is_revoked_and_is_then_disabled(user, api):
+    def refusal():
+        thought = {"chain_key": "project", "agent_id": "bot", "content": "Unsigned"}
+        return api.refused(403, "POST", "/v1/thoughts", **thought)["error"]
+
+    user.open("chains/project/agents")
+    user.press("New agent")
+    user.submit("Save agent", Id="bot")
+    user.press("Add")
+    user.submit("Add key", Key_id="k1", Public_key=AgentKey.generate("bot", "k1").public_key)
+    user.sees("Required, 1 key")
+    assert refusal() == "signature_required"
+    user.press("Revoke")
+    user.submit("Revoke")
+    user.sees("Required, 0 keys")
+    user.press("Disable")
+    user.submit("Disable")
+    assert refusal() == "agent_disabled"
+
+
+def test_a_page_says_when_it_cannot_keep_up_and_goes_with_its_chain(user, api):
+    user.page.route("**/status", lambda route: route.fulfill(status=500, json={}))
+    user.follow("project")
+    user.sees("This page may be out of date.")
+    api.using(api.token).delete("/v1/chains/project")
+    user.page.unroute_all()
+    user.sees("There is nothing at this address")
+    user.was_refused(500)
+    user.was_refused(404)
 
 
 def test_a_tag_is_renamed(user, api):

@@ -1,5 +1,7 @@
 """Every page, on a memory whose every stored field is markup."""
 
+from urllib.parse import quote
+
 import httpx
 import pytest
 
@@ -43,6 +45,7 @@ def pages_of_markup(api, memory):
         f"events?event={event}",
         f"conversations?conversation={conversation}",
         f"audit?session={session}",
+        f"agents?agent={quote(MARKUP)}",
     ]
     account = f"chains workspaces workspaces?id={workspace} connectors webhooks templates keys"
     return dict.fromkeys([*(f"chains/project/{p}" for p in in_chain), *account.split()], MARKUP) | {

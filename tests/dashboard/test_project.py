@@ -4,11 +4,18 @@ import threading
 from playwright.sync_api import expect
 
 from tests.conversations.test_conversations import ALICE, entry, lesson
+from tests.support.processes import eventually
 from tests.support.project import Memory
+
+HAS_INK = """() => {
+    const context = new OffscreenCanvas(200, 200).getContext("2d");
+    context.drawImage(document.querySelector("canvas"), 0, 0, 200, 200);
+    return context.getImageData(0, 0, 200, 200).data.some(Boolean);
+}"""
 
 
 def test_the_graph_flies_to_an_entry_that_is_then_edited_related_and_seen_in_the_past(user, memory):
-    memory.upsert("Alice", hint="Draws")
+    alice = memory.upsert("Alice", hint="Draws", characteristics=["tall, dark"])
     memory.upsert("Bob")
     user.open("chains/project/graph")
     user.sees("2 nodes, 0 edges")
@@ -20,13 +27,17 @@ def test_the_graph_flies_to_an_entry_that_is_then_edited_related_and_seen_in_the
     user.submit("Relate", Is_the="mentor of", Other_entry="bob")
     user.sees("2 nodes, 1 edge")
     assert memory.links() == {("Alice", "mentor of", "Bob")}
+    user.press("New entry")
+    user.submit("Save entry", Name="Alice", Status="away")
+    kept = memory.read(alice)
+    assert (kept["hint"], kept["characteristics"]) == ("Paints", ["tall, dark"])
 
     user.field("Generation").fill("1")
     user.sees("1 node, 0 edges")
     user.sees("Draws")
     user.press("Close panel")
     user.does_not_see("Draws")
-    user.page.locator("canvas").click()
+    user.page.get_by_role("application").click()
     user.sees("Draws")
     user.press("Live")
     user.sees("Paints")
@@ -37,8 +48,9 @@ def test_the_graph_grows_toward_a_pan(user, memory):
     memory.post("/batch", entries=[{"name": name, "type": "place"} for name in names])
     user.open("chains/project/graph")
     user.sees("150 nodes")
-    user.page.locator("canvas").drag_to(user.field("Find an entry"))
+    user.page.get_by_role("application").drag_to(user.field("Find an entry"))
     user.sees("200 nodes")
+    eventually(lambda: user.page.evaluate(HAS_INK))
 
 
 def test_an_entry_brings_those_that_are_alike_in_meaning(visit, semantic_embedded):

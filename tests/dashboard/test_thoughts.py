@@ -23,6 +23,18 @@ def test_the_feed_is_live_and_can_be_recalled_searched_and_filtered(user, api):
     expect(contents(user)).to_have_text(["We chose Postgres"])
 
 
+def test_the_feed_opens_without_a_search_and_pages_back(user, api):
+    api.append_all(*(f"Note {number}" for number in range(52)))
+    with user.page.expect_request("**/v1/thoughts/**") as first:
+        user.follow("project")
+    assert "/thoughts/latest?" in first.value.url
+    expect(contents(user)).to_have_text([f"Note {number}" for number in range(51, 1, -1)])
+    user.press("Older")
+    expect(contents(user)).to_have_text(["Note 1", "Note 0"])
+    user.press("Newest")
+    user.sees("Note 51")
+
+
 def test_a_thought_is_written_corrected_pinned_expired_archived_and_erased(user, api):
     user.follow("project")
     user.press("New thought")

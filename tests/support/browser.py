@@ -13,6 +13,7 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 _RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter(({impact}) => ["serious", "critical"].includes(impact))
     .map(({id, nodes}) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+_SIGN_OUT = """dispatchEvent(new StorageEvent("storage", {key: "ianagents.token"}))"""
 
 
 @contextmanager
@@ -50,6 +51,12 @@ class Visitor:
     def sign_in(self, token):
         self.page.goto(f"{self.url}/#token={token}")
         self.sees_heading("Chains")
+
+    def leave(self):
+        """Signs out as another tab would, whatever is open in this one."""
+        self.page.unroute_all()
+        self.page.evaluate(_SIGN_OUT)
+        self.sees_heading("Sign in")
 
     def open(self, path):
         self.page.goto(f"{self.url}/#/{path}")

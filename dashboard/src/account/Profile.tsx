@@ -54,7 +54,6 @@ export function Profile() {
         actions={user.hasOpenaiKey && <Badge tone="good">A key is stored</Badge>}
       >
         <Form
-          key={user.hasOpenaiKey}
           submit="Save key"
           onSubmit={(entered) => save({ openaiApiKey: entered("key").trim() })}
           beside={

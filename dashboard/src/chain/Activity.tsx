@@ -1,8 +1,8 @@
 import { api } from "../api";
+import { colourOf } from "../colours";
 import { count, day } from "../format";
 import { useLoad } from "../loading";
 import { refine, useRoute } from "../routing";
-import { colourOf } from "../theme";
 import { Tabs } from "../ui/Form";
 import { Loaded, Page, Section } from "../ui/Page";
 import { Table } from "../ui/Table";
@@ -97,6 +97,7 @@ export function Activity() {
               <Section title="Live thoughts by type">
                 <Table
                   rows={Object.entries(now.byType)}
+                  isCompact
                   empty={<p class="muted">Nothing has been saved yet.</p>}
                   columns={{
                     Type: ([type]) => <a href={chain.href("thoughts", { type })}>{type}</a>,

@@ -4,6 +4,7 @@ import { count, moment, words } from "../format";
 import { useLoad } from "../loading";
 import { here, useOffset, useRoute } from "../routing";
 import { Empty, Loaded, Notice, Page } from "../ui/Page";
+import { Rows } from "../ui/Rows";
 import { Pager } from "../ui/Table";
 import { Badge, Facts, Hash, Time } from "../ui/text";
 import { useChain } from "./context";
@@ -28,36 +29,35 @@ function Sessions() {
       about="What agents did, step by step, in a record that shows any tampering."
     >
       <Loaded from={list}>
-        {(page) =>
-          page.total ? (
-            <>
-              <ul class="rows">
-                {page.sessions.map((each) => (
-                  <li key={each.sessionId}>
-                    <a class="row" href={chain.href("audit", { session: each.sessionId })}>
-                      <strong>{each.task ?? "Erased"}</strong>
-                      {each.summary && <p>{each.summary}</p>}
-                      <div class="meta">
-                        <Badge tone={each.outcome ? TONES[each.outcome] : undefined}>
-                          {each.outcome ?? each.status}
-                        </Badge>
-                        <span>{each.agentId}</span>
-                        <span>{count(each.actionCount, "action")}</span>
-                        <Time at={each.startedAt} />
-                      </div>
-                    </a>
-                  </li>
-                ))}
-              </ul>
-              <Pager {...page} />
-            </>
-          ) : (
-            <Empty icon={ClipboardCheck} title="No audit sessions yet">
-              Give an agent a connector with the <code>claude_cowork</code> tools, and it records
-              each task here.
-            </Empty>
-          )
-        }
+        {(page) => (
+          <Rows
+            items={page.sessions}
+            paging={page}
+            idOf={(each) => each.sessionId}
+            hrefOf={(session) => chain.href("audit", { session })}
+            empty={
+              <Empty icon={ClipboardCheck} title="No audit sessions yet">
+                Give an agent a connector with the <code>claude_cowork</code> tools, and it records
+                each task here.
+              </Empty>
+            }
+          >
+            {(each) => (
+              <>
+                <strong>{each.task ?? "Erased"}</strong>
+                {each.summary && <p>{each.summary}</p>}
+                <div class="meta">
+                  <Badge tone={each.outcome ? TONES[each.outcome] : undefined}>
+                    {each.outcome ?? each.status}
+                  </Badge>
+                  <span>{each.agentId}</span>
+                  <span>{count(each.actionCount, "action")}</span>
+                  <Time at={each.startedAt} />
+                </div>
+              </>
+            )}
+          </Rows>
+        )}
       </Loaded>
     </Page>
   );

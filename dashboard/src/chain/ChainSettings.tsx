@@ -6,11 +6,12 @@ import { go, href } from "../routing";
 import { Button } from "../ui/Button";
 import { ask, confirm } from "../ui/dialogs";
 import { Choice, Field, Form } from "../ui/Form";
-import { Loaded, Notice, Page, Section } from "../ui/Page";
+import { Loaded, Page, Section } from "../ui/Page";
 import { Copyable, Facts, Time } from "../ui/text";
-import { change, report, toast } from "../ui/toasts";
+import { change, toast } from "../ui/toasts";
 import { type Chain, useChain } from "./context";
 import { replaceKey } from "./keys";
+import { forgetCheckpoint } from "./proofs";
 
 const MODES = [
   ["read", "Read only"],
@@ -24,17 +25,14 @@ const DEDUP = [
 ] as const;
 
 export function AccessChoice({ chain }: { chain: NamedChain }) {
-  const workspace = useAccount().workspaces.find(({ id }) => id === chain.workspaceId);
   return (
     <Choice
       label={`Access mode of ${chain.name}`}
       value={chain.accessMode}
       options={MODES}
-      disabled={workspace?.tier !== "admin"}
+      disabled={chain.tier !== "admin"}
       onChange={(accessMode) =>
-        report(() =>
-          change(api.setAccess({ chainKey: chain.name, accessMode }), "Access mode changed"),
-        )
+        change(api.setAccess({ chainKey: chain.name, accessMode }), "Access mode changed")
       }
     />
   );
@@ -42,26 +40,12 @@ export function AccessChoice({ chain }: { chain: NamedChain }) {
 
 export function ChainSettings() {
   const chain = useChain();
-  return (
-    <Page title="Settings" about={chain.name}>
-      {chain.canManage ? (
-        <Managing chain={chain} />
-      ) : (
-        <Notice tone="warning">
-          Only an admin of this workspace can change a chain's settings.
-        </Notice>
-      )}
-    </Page>
-  );
-}
-
-function Managing({ chain }: { chain: Chain }) {
   const elsewhere = workspaceOptions(useAccount(), ["admin"]).filter(
     ([id]) => Number(id) !== chain.workspaceId,
   );
   const key = useLoad(() => api.getChainKey(chain.at));
   return (
-    <>
+    <Page title="Settings" about={chain.name}>
       <Section title="General">
         <Form
           submit="Save"
@@ -115,7 +99,7 @@ function Managing({ chain }: { chain: Chain }) {
           </Button>
         }
       />
-    </>
+    </Page>
   );
 }
 
@@ -175,6 +159,7 @@ function remove(chain: Chain) {
     onSubmit: async (entered) => {
       if (entered("key") !== chain.chainKey) throw new Error("That is not this chain's key.");
       const forks = (await api.deleteChain(chain.at)).remainingCopies.length;
+      forgetCheckpoint(chain);
       toast(forks ? `Deleted. It lives on in ${count(forks, "fork")}.` : "Deleted");
       go(href("chains"));
     },

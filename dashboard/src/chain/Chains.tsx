@@ -5,13 +5,13 @@ import { api } from "../api";
 import { refresh } from "../loading";
 import { href } from "../routing";
 import { Button } from "../ui/Button";
-import { ask, showOnce } from "../ui/dialogs";
+import { ask } from "../ui/dialogs";
 import { Field } from "../ui/Form";
 import { Empty, Notice, Page } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { Time } from "../ui/text";
 import { AccessChoice } from "./ChainSettings";
-import { freshKeys } from "./keys";
+import { showChainKey } from "./keys";
 
 const FIRST_EMAIL = "owner@localhost";
 
@@ -37,8 +37,7 @@ function create(account: Account) {
       const workspace = entered("workspace") || workspaces[0]?.[0];
       const chainKey = workspace ? `${workspace}/${entered("key")}` : entered("key");
       const chain = await api.createChain({ chainKey, description: entered("about") || null });
-      freshKeys.set(chain.projectUuid, chain.apiKey);
-      showOnce("The chain's key", chain.apiKey, "Until you reload, its prompts have it too.");
+      showChainKey(chain, chain.apiKey);
     },
   });
 }

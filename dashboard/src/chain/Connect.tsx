@@ -46,7 +46,7 @@ const PLATFORMS = {
     setup: {
       goes: "Add this to ~/.codex/config.toml.",
       text: (url, bearer) =>
-        `[mcp_servers.ianagents]\nurl = ${json(url)}\nhttpHeaders = { Authorization = ${json(bearer)} }`,
+        `[mcp_servers.ianagents]\nurl = ${json(url)}\nhttp_headers = { Authorization = ${json(bearer)} }`,
     },
   },
   vscode: {

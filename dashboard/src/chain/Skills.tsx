@@ -9,7 +9,7 @@ import { SideBySide, useWordDiff } from "../ui/Diff";
 import { ask } from "../ui/dialogs";
 import { Choice, Field, SearchBox } from "../ui/Form";
 import { Empty, Loaded, Notice, Page, Section } from "../ui/Page";
-import { Pager } from "../ui/Table";
+import { Rows } from "../ui/Rows";
 import { Badge, Copyable, Facts, Time } from "../ui/text";
 import { type Chain, useChain } from "./context";
 
@@ -35,7 +35,7 @@ function write(chain: Chain, old?: SkillDocument) {
         agentId: DASHBOARD_AGENT,
         description: entered("about"),
         content: entered("content"),
-        tags: commaSeparated(entered("tags")),
+        tags: commaSeparated(entered("tags"), old?.tags),
       });
       go(chain.href("skills", { skill: skillId }));
     },
@@ -74,33 +74,32 @@ function SkillList() {
         />
       </div>
       <Loaded from={found}>
-        {(page) =>
-          page.skills.length ? (
-            <>
-              <ul class="rows">
-                {page.skills.map((skill) => (
-                  <li key={skill.skillId}>
-                    <a class="row" href={chain.href("skills", { skill: skill.skillId })}>
-                      <strong>{skill.name}</strong>
-                      <p>{skill.description}</p>
-                      <div class="meta">
-                        <Badge>v{skill.version}</Badge>
-                        <span>{skill.agentId}</span>
-                        <Time at={skill.uploadedAt} />
-                      </div>
-                    </a>
-                  </li>
-                ))}
-              </ul>
-              <Pager {...page} />
-            </>
-          ) : (
-            <Empty icon={BookOpen} title="No skills here">
-              Write down how something is done, or have an agent call{" "}
-              <code>ianagents_upload_skill</code>.
-            </Empty>
-          )
-        }
+        {(page) => (
+          <Rows
+            items={page.skills}
+            paging={page}
+            idOf={(skill) => skill.skillId}
+            hrefOf={(skill) => chain.href("skills", { skill })}
+            empty={
+              <Empty icon={BookOpen} title="No skills here">
+                Write down how something is done, or have an agent call{" "}
+                <code>ianagents_upload_skill</code>.
+              </Empty>
+            }
+          >
+            {(skill) => (
+              <>
+                <strong>{skill.name}</strong>
+                <p>{skill.description}</p>
+                <div class="meta">
+                  <Badge>v{skill.version}</Badge>
+                  <span>{skill.agentId}</span>
+                  <Time at={skill.uploadedAt} />
+                </div>
+              </>
+            )}
+          </Rows>
+        )}
       </Loaded>
     </Page>
   );

@@ -36,13 +36,18 @@ export function Tags() {
           <>
             <Table
               rows={tags}
+              isCompact
               columns={{
                 Tag: ({ tag }) => <a href={chain.href("thoughts", { tag })}>{tag}</a>,
                 Thoughts: (each) => each.count.toLocaleString(),
                 Share: (each) => <Meter share={each.count / (tags[0]?.count ?? 1)} />,
               }}
               actions={({ tag }) =>
-                chain.canWrite && <Button onClick={() => rename(tag)}>Rename</Button>
+                chain.canWrite && (
+                  <Button look="quiet" onClick={() => rename(tag)}>
+                    Rename
+                  </Button>
+                )
               }
               empty={
                 <Empty icon={Tag} title="No tags yet">

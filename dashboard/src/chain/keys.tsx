@@ -9,6 +9,11 @@ import type { Chain } from "./context";
 export const freshKeys = new Map<string, string>();
 token.watch(() => freshKeys.clear());
 
+export function showChainKey({ projectUuid }: Pick<Chain, "projectUuid">, apiKey: string) {
+  freshKeys.set(projectUuid, apiKey);
+  showOnce("The chain's key", apiKey, "Until you reload, its prompts have it too.");
+}
+
 export function replaceKey(chain: Chain) {
   ask({
     title: "Make a new key for this chain?",
@@ -18,8 +23,7 @@ export function replaceKey(chain: Chain) {
     isDangerous: true,
     onSubmit: async (entered) => {
       const { apiKey } = await api.regenerateChainKey({ ...chain.at, tier: entered<Tier>("tier") });
-      freshKeys.set(chain.projectUuid, apiKey);
-      showOnce("The chain's key", apiKey, "Until you reload, its prompts have it too.");
+      showChainKey(chain, apiKey);
     },
   });
 }

@@ -8,6 +8,7 @@ import { Loaded, Notice } from "../ui/Page";
 import { type Chain, useChain } from "./context";
 
 const slotOf = (chain: Chain) => `ianagents.pin.${chain.projectUuid}`;
+export const forgetCheckpoint = (chain: Chain) => localStorage.removeItem(slotOf(chain));
 
 async function advancedPin(chain: Chain) {
   const kept = localStorage.getItem(slotOf(chain));
@@ -27,7 +28,7 @@ function Verdict({ check }: { check: (chain: Chain) => Promise<string> }) {
     return check(chain);
   });
   const forget = () => {
-    localStorage.removeItem(slotOf(chain));
+    forgetCheckpoint(chain);
     refresh();
   };
   if (!(error instanceof ProofError)) {

@@ -13,12 +13,15 @@ export interface Shape {
   nodes: Body[];
   /** From 0 to 1: how far the nodes may move. */
   heat: number;
+  /** The layout is longer in the direction in which the screen is. */
+  isUpright: boolean;
 }
 
 export interface Placed {
   version: number;
   /** The x and y of each node in turn. */
   places: Float32Array;
+  isSettled: boolean;
 }
 
 // Sharing a hub says little, and the pairs of its neighbours grow as a square.
@@ -50,7 +53,7 @@ function springsOf(nodes: Body[]) {
 let alpha = 0;
 let timer: ReturnType<typeof setTimeout> | undefined;
 
-self.onmessage = ({ data: { version, nodes, heat } }: MessageEvent<Shape>) => {
+self.onmessage = ({ data: { version, nodes, heat, isUpright } }: MessageEvent<Shape>) => {
   clearTimeout(timer);
   const isSmall = nodes.length <= SMALL_UP_TO;
   const springs = forceLink<Body, ReturnType<typeof springsOf>[number]>(springsOf(nodes))
@@ -63,8 +66,8 @@ self.onmessage = ({ data: { version, nodes, heat } }: MessageEvent<Shape>) => {
     .alphaDecay(isSmall ? 0.015 : 0.035)
     .force("springs", springs)
     .force("charge", forceManyBody().strength(-800).theta(1.2))
-    .force("x", forceX().strength(0.05))
-    .force("y", forceY().strength(0.08));
+    .force("x", forceX().strength(isUpright ? 0.11 : 0.05))
+    .force("y", forceY().strength(isUpright ? 0.05 : 0.08));
   if (isSmall) {
     simulation.force(
       "collide",
@@ -73,9 +76,10 @@ self.onmessage = ({ data: { version, nodes, heat } }: MessageEvent<Shape>) => {
   }
   const step = () => {
     alpha = simulation.tick(isSmall ? 4 : 1).alpha();
+    const isSettled = alpha <= simulation.alphaMin();
     const places = new Float32Array(nodes.flatMap(({ x, y }) => [x, y]));
-    postMessage({ version, places } satisfies Placed, { transfer: [places.buffer] });
-    if (alpha > simulation.alphaMin()) timer = setTimeout(step, FRAME_MS);
+    postMessage({ version, places, isSettled } satisfies Placed, { transfer: [places.buffer] });
+    if (!isSettled) timer = setTimeout(step, FRAME_MS);
   };
   step();
 };

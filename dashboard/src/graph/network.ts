@@ -1,17 +1,18 @@
 import { Store } from "../store";
 import type { Placed, Shape } from "./layout.worker";
 
-export interface NodeFacts {
-  id: string;
+export interface NodeLook {
   label: string;
   type: string;
   radius: number;
   isGhost?: boolean;
 }
 
-export interface EdgeFacts {
-  from: string;
-  to: string;
+export interface NodeFacts extends NodeLook {
+  id: string;
+}
+
+export interface EdgeLook {
   label?: string;
   /** A likeness, rather than a stated link. */
   isFaint?: boolean;
@@ -19,13 +20,20 @@ export interface EdgeFacts {
   isMutual?: boolean;
 }
 
+export interface EdgeFacts extends EdgeLook {
+  from: string;
+  to: string;
+}
+
 export interface Node extends NodeFacts {
+  /** In `largestFirst`. */
+  place: number;
   x: number;
   y: number;
   neighbours: Set<Node>;
 }
 
-export interface Edge extends EdgeFacts {
+interface Edge extends EdgeFacts {
   source: Node;
   target: Node;
 }
@@ -36,8 +44,9 @@ const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 export class Network {
   nodes = new Map<string, Node>();
   edges = new Map<string, Edge>();
-  /** The order in which nodes get labels, and in which the worker knows them. */
+  /** The order in which nodes get labels, and in which the workers know them. */
   largestFirst: Node[] = [];
+  isSettled = true;
   readonly summary = new Store({ nodes: 0, edges: 0, types: [] as string[] });
   #worker = new Worker("dashboard/layout.worker.js", { type: "module" });
   #version = 0;
@@ -49,6 +58,7 @@ export class Network {
         node.x = data.places[2 * place] ?? 0;
         node.y = data.places[2 * place + 1] ?? 0;
       });
+      this.isSettled = data.isSettled;
       onMove();
     };
   }
@@ -79,7 +89,10 @@ export class Network {
     const fresh = new Set<Node>();
     for (const facts of nodes) {
       const known = this.nodes.get(facts.id);
-      const node = Object.assign(known ?? { x: 0, y: 0, neighbours: new Set<Node>() }, facts);
+      const node = Object.assign(
+        known ?? { place: -1, x: 0, y: 0, neighbours: new Set<Node>() },
+        facts,
+      );
       if (!known) fresh.add(node);
       this.nodes.set(node.id, node);
     }
@@ -105,23 +118,27 @@ export class Network {
   }
 
   #layOut() {
-    const known = new Set(this.largestFirst);
     const nodes = [...this.nodes.values()].sort((one, other) => other.radius - one.radius);
-    const places = new Map(nodes.map((node, place) => [node, place]));
+    const fresh = nodes.filter(({ place }) => place < 0).length;
+    for (const [place, node] of nodes.entries()) node.place = place;
     const shape: Shape = {
       version: ++this.#version,
       nodes: nodes.map(({ x, y, radius, neighbours }) => ({
         x,
         y,
         radius,
-        neighbours: [...neighbours].map((other) => places.get(other) ?? 0),
+        neighbours: [...neighbours].map((other) => other.place),
       })),
       // A few new nodes should not throw the rest about.
-      heat: Math.max(0.15, nodes.filter((node) => !known.has(node)).length / (nodes.length || 1)),
+      heat: Math.max(0.15, fresh / (nodes.length || 1)),
+      isUpright: innerHeight > innerWidth,
     };
-    this.largestFirst = nodes;
+    [this.largestFirst, this.isSettled] = [nodes, false];
     this.#worker.postMessage(shape);
-    const types = new Set(nodes.filter((node) => !node.isGhost).map((node) => node.type));
-    this.summary.set({ nodes: nodes.length, edges: this.edges.size, types: [...types].sort() });
+    const living = nodes.filter((node) => !node.isGhost);
+    const types = [...Map.groupBy(living, (node) => node.type)]
+      .sort(([, one], [, other]) => other.length - one.length)
+      .map(([type]) => type);
+    this.summary.set({ nodes: nodes.length, edges: this.edges.size, types });
   }
 }

@@ -1,7 +1,9 @@
 import { select } from "d3-selection";
 import { type D3ZoomEvent, zoom, zoomIdentity } from "d3-zoom";
+import { isDark } from "../theme";
+import { isOnScreen, radiusOn } from "./camera";
 import { type EdgeFacts, Network, type Node, type NodeFacts } from "./network";
-import { type Frame, isInView, paint, radiusOn } from "./painting";
+import { Painter, type Sight } from "./painter";
 
 type Point = Pick<Node, "x" | "y">;
 
@@ -12,20 +14,14 @@ const prefersStillness = matchMedia("(prefers-reduced-motion)");
 
 /** A network seen through a camera. It paints only while something is moving. */
 export class Scene {
-  readonly canvas = document.createElement("canvas");
+  readonly view = document.createElement("div");
   readonly network = new Network(() => this.repaint());
-  /** Called with the nodes in view, nearest the middle first, when the person has moved the camera. */
-  onPan?: (nodes: Node[]) => void;
+  /** Called when the person has moved the camera. */
+  onPan?: () => void;
 
-  #frame: Frame = {
-    context: this.canvas.getContext("2d") as CanvasRenderingContext2D,
-    network: this.network,
-    camera: zoomIdentity,
-    glows: new Map(),
-    width: 0,
-    height: 0,
-  };
-  #zoom = zoom<HTMLCanvasElement, unknown>().scaleExtent([MIN_SCALE, MAX_SCALE]).clickDistance(4);
+  #painter = new Painter(this.network, () => this.repaint());
+  #frame = { camera: zoomIdentity, width: 0, height: 0 };
+  #zoom = zoom<HTMLDivElement, unknown>().scaleExtent([MIN_SCALE, MAX_SCALE]).clickDistance(4);
   #sizes = new ResizeObserver(() => this.#resize());
   /** What the camera keeps in view while the layout settles, until the person takes over. */
   #following: (() => Point[]) | null = () => this.network.largestFirst;
@@ -38,23 +34,25 @@ export class Scene {
   constructor() {
     let hasMoved = false;
     this.#zoom
-      .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<HTMLCanvasElement, unknown>) => {
+      .on("zoom", ({ transform, sourceEvent }: D3ZoomEvent<HTMLDivElement, unknown>) => {
         this.#frame.camera = transform;
         if (sourceEvent) [this.#following, hasMoved] = [null, true];
         this.repaint();
       })
       .on("end", () => {
-        if (hasMoved) this.#panned();
+        if (hasMoved) this.onPan?.();
         hasMoved = false;
       });
-    select(this.canvas).call(this.#zoom).on("dblclick.zoom", null);
-    this.canvas.onpointermove = (event) => event.buttons || this.#point(this.nodeAt(event));
-    this.canvas.onpointerleave = () => this.#point(undefined);
-    this.#sizes.observe(this.canvas);
+    select(this.view).call(this.#zoom).on("dblclick.zoom", null);
+    this.view.onpointermove = (event) => event.buttons || this.#point(this.nodeAt(event));
+    this.view.onpointerleave = () => this.#point(undefined);
+    this.view.append(this.#painter.canvas);
+    this.#sizes.observe(this.view);
   }
 
   close() {
     this.network.close();
+    this.#painter.close();
     this.#sizes.disconnect();
     cancelAnimationFrame(this.#request);
   }
@@ -62,10 +60,6 @@ export class Scene {
   show(nodes: NodeFacts[], edges: EdgeFacts[]) {
     this.#pointedAt = undefined;
     this.network.replace(nodes, edges);
-  }
-
-  add(nodes: NodeFacts[], edges: EdgeFacts[]) {
-    this.network.add(nodes, edges);
   }
 
   /** Flies to the node, even if it is loaded only later. */
@@ -83,10 +77,10 @@ export class Scene {
   move(x: number, y: number, scale = 1) {
     this.#following = null;
     const { k } = this.#frame.camera;
-    select(this.canvas)
+    select(this.view)
       .call(this.#zoom.translateBy, x / k, y / k)
       .call(this.#zoom.scaleBy, scale);
-    this.#panned();
+    this.onPan?.();
   }
 
   /** Lights the seeds, and then the other nodes of `levels`, a hop at a time. */
@@ -114,58 +108,66 @@ export class Scene {
     return this.network.largestFirst.find(
       (node) =>
         Math.hypot(camera.applyX(node.x) - offsetX, camera.applyY(node.y) - offsetY) <
-        radiusOn(camera, node) + 6,
+        radiusOn(camera, node.radius) + 6,
     );
+  }
+
+  /** Nearest the middle first. */
+  nodesInView() {
+    const { camera, width, height } = this.#frame;
+    const [x, y] = camera.invert([width / 2, height / 2]);
+    const distance = (node: Node) => (node.x - x) ** 2 + (node.y - y) ** 2;
+    return this.network.largestFirst
+      .filter((node) => isOnScreen(camera.applyX(node.x), camera.applyY(node.y), this.#frame))
+      .sort((one, other) => distance(one) - distance(other));
   }
 
   repaint() {
     this.#request ||= requestAnimationFrame((now) => {
       this.#request = 0;
-      const frame = this.#frame;
+      this.view.ariaBusy = String(!this.network.isSettled);
+      if (!this.#frame.width || !this.#frame.height) return;
       this.#fly(Math.min(now - this.#paintedAt, 100));
       this.#paintedAt = now;
-      frame.focus = this.#pointedAt ?? this.network.nodes.get(this.#selected ?? "");
-      frame.glows.clear();
-      for (const [node, { level, from }] of this.#sparks) {
-        const age = (now - from) / HOP_MS;
-        if (age > 0) frame.glows.set(node, level * Math.min(1, age));
-        if (age < 1) this.repaint();
-      }
-      paint(frame);
+      this.#painter.show({
+        ...this.#frame,
+        density: devicePixelRatio,
+        isDark: isDark(),
+        focus: (this.#pointedAt ?? this.network.nodes.get(this.#selected ?? ""))?.place,
+        glows: this.#glows(now),
+      });
     });
+  }
+
+  #glows(now: number) {
+    const glows: Sight["glows"] = [];
+    for (const [node, { level, from }] of this.#sparks) {
+      const age = (now - from) / HOP_MS;
+      if (age > 0 && this.network.nodes.get(node.id) === node) {
+        glows.push([node.place, level * Math.min(1, age)]);
+      }
+      if (age < 1) this.repaint();
+    }
+    return glows;
   }
 
   #point(node: Node | undefined) {
     if (node === this.#pointedAt) return;
     this.#pointedAt = node;
-    this.canvas.style.cursor = node ? "pointer" : "";
+    this.view.style.cursor = node ? "pointer" : "";
     this.repaint();
   }
 
   #resize() {
-    const { clientWidth: width, clientHeight: height } = this.canvas;
-    Object.assign(this.canvas, {
-      width: width * devicePixelRatio,
-      height: height * devicePixelRatio,
-    });
-    Object.assign(this.#frame, { width, height });
-    this.#frame.context.scale(devicePixelRatio, devicePixelRatio);
+    Object.assign(this.#frame, { width: this.view.clientWidth, height: this.view.clientHeight });
     this.repaint();
-  }
-
-  #panned() {
-    const { camera, width, height } = this.#frame;
-    const [x, y] = camera.invert([width / 2, height / 2]);
-    const distance = (node: Node) => (node.x - x) ** 2 + (node.y - y) ** 2;
-    const seen = this.network.largestFirst.filter((node) => isInView(this.#frame, node));
-    this.onPan?.(seen.sort((one, other) => distance(one) - distance(other)));
   }
 
   /** Moves the camera a step toward what it follows. */
   #fly(milliseconds: number) {
     const { camera, width, height } = this.#frame;
     const nodes = this.#following?.();
-    if (!nodes?.length || !width || !height) return;
+    if (!nodes?.length) return;
     const [across, down] = [spanOf(nodes.map(({ x }) => x)), spanOf(nodes.map(({ y }) => y))];
     const fitting = Math.min((0.82 * width) / across.length, (0.82 * height) / down.length);
     const k = Math.max(MIN_SCALE, Math.min(FITTED_SCALE, fitting));
@@ -178,7 +180,7 @@ export class Scene {
     const next = zoomIdentity
       .translate(toward(camera.x, x), toward(camera.y, y))
       .scale(toward(camera.k, k));
-    select(this.canvas).call(this.#zoom.transform, next);
+    select(this.view).call(this.#zoom.transform, next);
   }
 }
 

@@ -7,6 +7,7 @@ import { useLoad } from "../loading";
 import { useOffset, useRoute } from "../routing";
 import { SideBySide } from "../ui/Diff";
 import { Empty, Loaded, Page, Section } from "../ui/Page";
+import { Rows } from "../ui/Rows";
 import { Pager } from "../ui/Table";
 import { Badge, Facts, Hash, Time } from "../ui/text";
 
@@ -41,34 +42,33 @@ function Generations() {
       }
     >
       <Loaded from={list}>
-        {(page) =>
-          page.total ? (
-            <>
-              <ul class="rows">
-                {page.changes.map(({ generation, preview, size, chainHash, committedAt, turn }) => (
-                  <li key={generation}>
-                    <a class="row" href={chain.href("changelog", { generation })}>
-                      <p>{preview.map(({ title }) => title ?? "Erased").join(" · ")}</p>
-                      <div class="meta">
-                        <strong>Generation {generation}</strong>
-                        <span>{count(size, "change")}</span>
-                        {turn && <Badge>learned</Badge>}
-                        <Hash of={chainHash.slice(0, 12)} />
-                        <Time at={committedAt} />
-                      </div>
-                    </a>
-                  </li>
-                ))}
-              </ul>
-              <Pager {...page} />
-            </>
-          ) : (
-            <Empty icon={GitCompare} title="No changes yet">
-              Add an entry in <a href={chain.href("graph")}>the memory graph</a>, and its history
-              starts here.
-            </Empty>
-          )
-        }
+        {(page) => (
+          <Rows
+            items={page.changes}
+            paging={page}
+            idOf={(each) => each.generation}
+            hrefOf={(generation) => chain.href("changelog", { generation })}
+            empty={
+              <Empty icon={GitCompare} title="No changes yet">
+                Add an entry in <a href={chain.href("graph")}>the memory graph</a>, and its history
+                starts here.
+              </Empty>
+            }
+          >
+            {({ generation, preview, size, chainHash, committedAt, turn }) => (
+              <>
+                <p>{preview.map(({ title }) => title ?? "Erased").join(" · ")}</p>
+                <div class="meta">
+                  <strong>Generation {generation}</strong>
+                  <span>{count(size, "change")}</span>
+                  {turn && <Badge>learned</Badge>}
+                  <Hash of={chainHash.slice(0, 12)} />
+                  <Time at={committedAt} />
+                </div>
+              </>
+            )}
+          </Rows>
+        )}
       </Loaded>
     </Page>
   );

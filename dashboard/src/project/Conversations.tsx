@@ -11,7 +11,7 @@ import { ask, confirm } from "../ui/dialogs";
 import { Choice, Field } from "../ui/Form";
 import { Failure, Loaded, Page } from "../ui/Page";
 import { Pager } from "../ui/Table";
-import { change, report } from "../ui/toasts";
+import { change } from "../ui/toasts";
 import { Thread } from "./Thread";
 
 const SETTINGS = [
@@ -173,9 +173,7 @@ function Controls({
           value={memory}
           options={SETTINGS}
           disabled={!chain.canWrite}
-          onChange={(memory) =>
-            report(() => change(api.updateConversation({ ...at, memory }), "Saved"))
-          }
+          onChange={(memory) => change(api.updateConversation({ ...at, memory }), "Saved")}
         />
         {chain.canWrite && (
           <>

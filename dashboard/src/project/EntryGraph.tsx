@@ -1,9 +1,9 @@
 import type { WholeGraph } from "ianagents";
 import { Plus, Waypoints } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { api } from "../api";
+import { api, isNotFound } from "../api";
 import { useChain } from "../chain/context";
-import { moment } from "../format";
+import { messageOf, moment } from "../format";
 import { Stage, useScene } from "../graph/Stage";
 import { useLoad } from "../loading";
 import { go, here, refine, useRoute } from "../routing";
@@ -12,12 +12,13 @@ import { Button } from "../ui/Button";
 import { SearchBox } from "../ui/Form";
 import { Empty, Failure, Page } from "../ui/Page";
 import { Type } from "../ui/text";
-import { report } from "../ui/toasts";
+import { report, toast } from "../ui/toasts";
 import { EntryPanel } from "./EntryPanel";
 import { editEntry } from "./editing";
 import { Explorer } from "./explorer";
 
 const LOADED_A_CLICK = 5000;
+const FOLLOWED_UP_TO = 500;
 
 export function EntryGraph() {
   const chain = useChain();
@@ -34,19 +35,22 @@ export function EntryGraph() {
   );
   // A large graph that someone has grown is not started again for each write of an agent's.
   const followed = useRef(0);
-  if (loaded <= 500) followed.current = latest.data ?? 0;
+  if (loaded <= FOLLOWED_UP_TO) followed.current = latest.data ?? 0;
   const graph = useLoad(() => {
     if (explorer.current) explorer.current.isCurrent = false;
     const opened = new Explorer(scene, chain, generation);
     explorer.current = opened;
-    scene.onPan = (nodes) => report(() => opened.growToward(nodes));
+    scene.onPan = () => report(() => opened.growTowardView());
     return opened.open();
   }, [generation ?? -followed.current]);
 
   useEffect(() => {
     scene.select(entry);
-    // If the entry is not in this generation, its panel says so.
-    if (entry && graph.data) Promise.allSettled([explorer.current?.expand(entry)]);
+    if (!entry || !graph.data) return;
+    explorer.current?.expand(entry).catch((error) => {
+      // If the entry is not in this generation, its panel says so.
+      if (!isNotFound(error)) toast(messageOf(error), true);
+    });
   }, [entry, graph.data]);
 
   const select = (id?: string) =>
@@ -73,7 +77,7 @@ export function EntryGraph() {
           </Button>
         )}
       </div>
-      <Failure error={graph.error} />
+      <Failure error={graph.error ?? latest.error} />
       <Stage scene={scene} label="Graph of entries" onSelect={select}>
         {text.trim() && <Matches q={text} generation={generation} onChoose={() => setText("")} />}
         {graph.data?.latestGeneration === 0 && (

@@ -1,6 +1,6 @@
-import { ApiError, type EntryDetail } from "ianagents";
+import type { EntryDetail } from "ianagents";
 import { Link2, Pencil, Trash2, X } from "lucide-preact";
-import { api } from "../api";
+import { api, isNotFound } from "../api";
 import { useChain } from "../chain/context";
 import { day } from "../format";
 import { useLoad } from "../loading";
@@ -21,7 +21,7 @@ export function EntryPanel({ uuid, generation }: { uuid: string; generation?: nu
   const history = chain.href("changelog", { entry: uuid });
   return (
     <Panel title="Entry" param="entry">
-      {loaded.error instanceof ApiError && loaded.error.status === 404 ? (
+      {isNotFound(loaded.error) ? (
         <p class="muted">
           This entry has been forgotten, or was not yet known at this generation.{" "}
           <a href={history}>See its changes</a>

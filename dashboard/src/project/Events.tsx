@@ -7,7 +7,7 @@ import { here, refine, useOffset, useRoute } from "../routing";
 import { Tabs } from "../ui/Form";
 import { Empty, Loaded, Page, Section } from "../ui/Page";
 import { Panel } from "../ui/Panel";
-import { Pager } from "../ui/Table";
+import { Rows } from "../ui/Rows";
 import { Badge, Facts, Json } from "../ui/text";
 import { HashLine } from "./Changelog";
 
@@ -37,39 +37,35 @@ export function Events() {
       }
     >
       <Loaded from={list}>
-        {(page) =>
-          page.total ? (
-            <>
-              <ul class="rows">
-                {page.events.map((event) => (
-                  <li key={event.uuid}>
-                    <a
-                      class="row"
-                      href={here({ event: event.uuid })}
-                      aria-current={event.uuid === params.event}
-                    >
-                      <p>{event.erased ? "Erased" : event.summary || event.topic}</p>
-                      <div class="meta">
-                        <strong>{event.topic}</strong>
-                        {event.status && <Badge>{event.status}</Badge>}
-                        <span>
-                          {event.relatedEntries.map(({ name }) => name ?? "Forgotten").join(", ")}
-                        </span>
-                        <time dateTime={event.occurredAt}>{day(event.occurredAt)}</time>
-                      </div>
-                    </a>
-                  </li>
-                ))}
-              </ul>
-              <Pager {...page} />
-            </>
-          ) : (
-            <Empty icon={CalendarClock} title="No events yet">
-              Mention something that happened in{" "}
-              <a href={chain.href("conversations")}>a conversation</a>, and it is recorded here.
-            </Empty>
-          )
-        }
+        {(page) => (
+          <Rows
+            items={page.events}
+            paging={page}
+            idOf={(event) => event.uuid}
+            hrefOf={(event) => here({ event })}
+            open={params.event}
+            empty={
+              <Empty icon={CalendarClock} title="No events yet">
+                Mention something that happened in{" "}
+                <a href={chain.href("conversations")}>a conversation</a>, and it is recorded here.
+              </Empty>
+            }
+          >
+            {(event) => (
+              <>
+                <p>{event.erased ? "Erased" : event.summary || event.topic}</p>
+                <div class="meta">
+                  <strong>{event.topic}</strong>
+                  {event.status && <Badge>{event.status}</Badge>}
+                  <span>
+                    {event.relatedEntries.map(({ name }) => name ?? "Forgotten").join(", ")}
+                  </span>
+                  <time dateTime={event.occurredAt}>{day(event.occurredAt)}</time>
+                </div>
+              </>
+            )}
+          </Rows>
+        )}
       </Loaded>
       {params.event && <EventPanel uuid={params.event} />}
     </Page>

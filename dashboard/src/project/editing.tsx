@@ -38,15 +38,17 @@ export function editEntry(chain: Chain, old?: EntryDetail) {
     ),
     submit: "Save entry",
     onSubmit: async (entered) => {
+      // A new entry may have the name of a known one, which must not lose what was left blank.
+      const blank = old ? null : undefined;
       const entry = {
         ...chain.project,
         flush: true,
         name: entered("name"),
         type: entered<EntryDetail["type"]>("type"),
-        hint: entered("hint") || null,
-        characteristics: commaSeparated(entered("traits")),
-        status: entered("status") || null,
-        dateOfOrigin: entered("origin") || null,
+        hint: entered("hint") || blank,
+        characteristics: commaSeparated(entered("traits"), old?.characteristics),
+        status: entered("status") || blank,
+        dateOfOrigin: entered("origin") || blank,
       };
       const { uuid } = await (old
         ? api.updateEntry({ ...entry, uuid: old.uuid, generation: old.generation })

@@ -1,7 +1,7 @@
 import type { GraphPage } from "ianagents";
 import { api } from "../api";
 import type { Chain } from "../chain/context";
-import type { EdgeFacts, Node, NodeFacts } from "../graph/network";
+import type { EdgeFacts, NodeFacts } from "../graph/network";
 import type { Scene } from "../graph/scene";
 
 const FIRST_PAGE = 150;
@@ -54,9 +54,10 @@ export class Explorer {
   }
 
   /** Grows from the nearest nodes that have more to show, or else takes the next page. */
-  async growToward(nearestFirst: Node[]) {
+  async growTowardView() {
     if (this.#isGrowing || this.scene.network.nodes.size >= this.#total) return;
-    const unfinished = nearestFirst
+    const unfinished = this.scene
+      .nodesInView()
       .filter(({ id, neighbours }) => {
         return (this.#degrees.get(id) ?? 0) > Math.max(neighbours.size, this.#asked.get(id) ?? 0);
       })
@@ -80,7 +81,7 @@ export class Explorer {
   }
 
   #add(page: GraphPage) {
-    if (this.isCurrent) this.scene.add(...this.#drawable(page));
+    if (this.isCurrent) this.scene.network.add(...this.#drawable(page));
   }
 
   #drawable({ nodes, edges }: GraphPage): [NodeFacts[], EdgeFacts[]] {

@@ -1,6 +1,6 @@
-import { SearchX } from "lucide-preact";
+import { Lock, SearchX } from "lucide-preact";
 import { useEffect, useLayoutEffect, useRef } from "preact/hooks";
-import { AccountContext, loadAccount, useAccount } from "../account/context";
+import { AccountContext, loadAccount, useAccount, useChainInAddress } from "../account/context";
 import { Invitation, PasswordReset, SignIn } from "../account/SignIn";
 import { ticket, token } from "../account/session";
 import { InChain } from "../chain/context";
@@ -11,7 +11,7 @@ import { ThoughtPanel } from "../thoughts/ThoughtPanel";
 import { closeDialog, DialogHost } from "../ui/dialogs";
 import { Empty, Failure, Page } from "../ui/Page";
 import { Toast } from "../ui/toasts";
-import { ACCOUNT_PAGES, CHAIN_PAGES } from "./pages";
+import { CHAIN_PAGES, isOpenTo, OTHER_PAGES } from "./pages";
 import { Sidebar } from "./Sidebar";
 
 const lastChain = remembered("chain");
@@ -28,7 +28,7 @@ function SignedIn() {
   // A reload that fails must not take away an open form, or a key that is shown only once.
   const last = useRef(data);
   last.current = data ?? last.current;
-  useEffect(() => closeDialog, []);
+  useLayoutEffect(() => closeDialog, []);
   if (!last.current) {
     return (
       <main class="gate">
@@ -47,24 +47,27 @@ function SignedIn() {
 
 function Shell() {
   const { path, params } = useRoute();
-  const { chains } = useAccount();
+  const account = useAccount();
+  const { chains } = account;
+  const chain = useChainInAddress();
   const [first, name, page = "thoughts"] = path.split("/");
-  const chain = chains.find((each) => encodeURIComponent(each.name) === name);
-  const pages = chain ? Object.values(CHAIN_PAGES).flat() : ACCOUNT_PAGES;
   const wanted = chain ? page : name ? null : first || "chains";
-  const View = pages.find((each) => each.path === wanted)?.view ?? NotFound;
+  const found = Object.values(chain ? CHAIN_PAGES : OTHER_PAGES)
+    .flat()
+    .find((each) => each.path === wanted);
+  const View = !found ? NotFound : isOpenTo(account, chain)(found) ? found.view : Restricted;
   const main = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     if (chain) lastChain.set(chain.projectUuid);
     main.current?.scrollTo(0, 0);
-  }, [path]);
+  }, [path, chain?.projectUuid]);
   const recent = chains.find((each) => each.projectUuid === lastChain.value);
   return (
     <div class="shell">
       <Sidebar chain={chain ?? recent ?? chains[0]} page={chain && page} />
       <main ref={main} tabIndex={0}>
         {chain ? (
-          <InChain key={chain.name} chain={chain}>
+          <InChain key={chain.projectUuid + chain.name} chain={chain}>
             <View />
             {params.thought && <ThoughtPanel uuid={params.thought} />}
           </InChain>
@@ -73,6 +76,16 @@ function Shell() {
         )}
       </main>
     </div>
+  );
+}
+
+function Restricted() {
+  return (
+    <Page title="Restricted">
+      <Empty icon={Lock} title="This page is not open to you">
+        Managing a chain takes an admin of its workspace, and managing the server takes its owner.
+      </Empty>
+    </Page>
   );
 }
 

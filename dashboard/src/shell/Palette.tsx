@@ -1,31 +1,35 @@
 import { Layers, Search } from "lucide-preact";
 import { useState } from "preact/hooks";
-import { chainHref, useAccount } from "../account/context";
-import { go, href, useRoute } from "../routing";
+import { chainHref, useAccount, useChainInAddress } from "../account/context";
+import { go, href } from "../routing";
 import { closeDialog, openDialog } from "../ui/dialogs";
-import { ACCOUNT_PAGES, CHAIN_PAGES } from "./pages";
+import { CHAIN_PAGES, isOpenTo, OTHER_PAGES } from "./pages";
+
+const PLACES_SHOWN = 8;
 
 export const openPalette = () => openDialog("Go to", <Palette />);
 
 function usePlaces(text: string) {
-  const { chains } = useAccount();
-  const inAddress = useRoute().path.split("/")[1];
-  const name = chains.find((each) => encodeURIComponent(each.name) === inAddress)?.name;
-  const ofChain = name
-    ? Object.values(CHAIN_PAGES)
-        .flat()
-        .map((page) => ({ ...page, target: chainHref(name, page.path) }))
-    : [];
+  const account = useAccount();
+  const chain = useChainInAddress();
+  const name = chain?.name;
+  const among = (pages: typeof CHAIN_PAGES, hrefOf: (path: string) => string) =>
+    Object.values(pages)
+      .flat()
+      .filter(isOpenTo(account, chain))
+      .map(({ title, icon, path }) => ({ title, icon, target: hrefOf(path) }));
   const places = [
-    ...ofChain,
-    ...ACCOUNT_PAGES.map((page) => ({ ...page, target: href(page.path) })),
-    ...chains.map(({ name }) => ({ title: name, icon: Layers, target: chainHref(name) })),
-  ].filter(({ title }) => title.toLowerCase().includes(text.toLowerCase()));
+    ...(name ? among(CHAIN_PAGES, (path) => chainHref(name, path)) : []),
+    ...among(OTHER_PAGES, href),
+    ...account.chains.map(({ name }) => ({ title: name, icon: Layers, target: chainHref(name) })),
+  ]
+    .filter(({ title }) => title.toLowerCase().includes(text.toLowerCase()))
+    .slice(0, PLACES_SHOWN);
   if (name && text) {
     const target = chainHref(name, "thoughts", { q: text });
     places.push({ title: `Recall “${text}”`, icon: Search, target });
   }
-  return places.slice(0, 8);
+  return places;
 }
 
 function Palette() {

@@ -1,5 +1,4 @@
-import { LogOut, Menu, Search, SunMoon, X } from "lucide-preact";
-import { Fragment } from "preact";
+import { ChevronRight, LogOut, Menu, Search, SunMoon, X } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import { chainHref, type NamedChain, useAccount } from "../account/context";
 import { signOut } from "../account/session";
@@ -8,7 +7,7 @@ import { switchTheme } from "../theme";
 import { Button } from "../ui/Button";
 import { Choice } from "../ui/Form";
 import { openPalette } from "./Palette";
-import { ACCOUNT_PAGES, CHAIN_PAGES, type Destination } from "./pages";
+import { CHAIN_PAGES, isOpenTo, OTHER_PAGES } from "./pages";
 
 export function Brand() {
   return (
@@ -21,16 +20,39 @@ export function Brand() {
 
 /** Off a chain's pages there is no `page`, and `chain` is the one visited last. */
 export function Sidebar({ chain, page }: { chain?: NamedChain; page?: string }) {
-  const { user, chains } = useAccount();
+  const account = useAccount();
+  const { user, chains } = account;
   const [isOpen, setOpen] = useState(false);
-  const current = href(useRoute().path || "chains");
+  const { path } = useRoute();
+  const current = chain && page ? chainHref(chain.name, page) : href(path || "chains");
   useEffect(() => fragment.watch(() => setOpen(false)), []);
-  const item = ({ title, icon: Icon }: Destination, target: string) => (
-    <a key={target} class="nav-item" href={target} aria-current={target === current && "page"}>
-      <Icon size={15} />
-      {title}
-    </a>
-  );
+  const groups = (pages: typeof CHAIN_PAGES, hrefOf: (path: string) => string) =>
+    Object.entries(pages).map(([heading, all], place) => {
+      const shown = all.filter(isOpenTo(account, chain));
+      // All of them would not fit a laptop's screen.
+      const isUnfolded = page ? pages === CHAIN_PAGES : pages === OTHER_PAGES || place === 0;
+      return (
+        shown.length > 0 && (
+          <details key={heading} open={isUnfolded}>
+            <summary>
+              {heading}
+              <ChevronRight size={12} />
+            </summary>
+            {shown.map(({ path, title, icon: Icon }) => (
+              <a
+                key={path}
+                class="nav-item"
+                href={hrefOf(path)}
+                aria-current={hrefOf(path) === current && "page"}
+              >
+                <Icon size={15} />
+                {title}
+              </a>
+            ))}
+          </details>
+        )
+      );
+    });
   return (
     <>
       <header class="top-bar">
@@ -57,16 +79,10 @@ export function Sidebar({ chain, page }: { chain?: NamedChain; page?: string }) 
               options={chains.map(({ name }) => name)}
               onChange={(name) => go(chainHref(name, page))}
             />
-            {Object.entries(CHAIN_PAGES).map(([heading, pages]) => (
-              <Fragment key={heading}>
-                <h2>{heading}</h2>
-                {pages.map((each) => item(each, chainHref(chain.name, each.path)))}
-              </Fragment>
-            ))}
+            {groups(CHAIN_PAGES, (path) => chainHref(chain.name, path))}
           </>
         )}
-        <h2>Account</h2>
-        {ACCOUNT_PAGES.map((each) => item(each, href(each.path)))}
+        {groups(OTHER_PAGES, href)}
         <div class="actions">
           <span>{user.displayName}</span>
           <Button look="quiet" icon={SunMoon} label="Switch theme" onClick={switchTheme} />

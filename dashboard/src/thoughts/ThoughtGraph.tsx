@@ -2,16 +2,17 @@ import type { ActivatedThought, GraphNode } from "ianagents";
 import { useEffect } from "preact/hooks";
 import { api } from "../api";
 import { useChain } from "../chain/context";
+import { colourOf } from "../colours";
+import { words } from "../format";
 import type { NodeFacts } from "../graph/network";
 import { Stage, useScene } from "../graph/Stage";
 import { useLoad } from "../loading";
 import { go, here, refine, useRoute } from "../routing";
-import { colourOf } from "../theme";
 import { Choice, SearchBox } from "../ui/Form";
 import { Failure, Page } from "../ui/Page";
 import { Meter } from "../ui/text";
 import { report } from "../ui/toasts";
-import { NoThoughts } from "./Thoughts";
+import { NoThoughts } from "./ThoughtList";
 
 const SIZES = ["100", "250", "500"];
 
@@ -44,14 +45,14 @@ export function ThoughtGraph() {
       edges.map(({ source, target, type }) => ({
         from: source,
         to: target,
-        label: type.replaceAll("_", " "),
+        label: words(type),
         isMutual: true,
       })),
     );
   }, [drawing.data]);
 
   useEffect(() => {
-    scene.add(activated.map(nodeOf), []);
+    scene.network.add(activated.map(nodeOf), []);
     const levels = new Map(activated.map((each) => [each.uuid, each.activation / strongest]));
     scene.spread(activation.data?.seeds ?? [], levels);
   }, [activation.data, drawing.data]);
@@ -62,7 +63,7 @@ export function ThoughtGraph() {
     const grow = async (from: string) => {
       const { activated } = await api.related({ ...looking, seeds: [from], depth: 1 });
       const fresh = activated.filter(({ uuid }) => !scene.network.nodes.has(uuid));
-      scene.add(
+      scene.network.add(
         fresh.map(nodeOf),
         fresh.map(({ uuid }) => ({ from, to: uuid, isFaint: true })),
       );

@@ -14,7 +14,7 @@ import { Panel } from "../ui/Panel";
 import { Facts, Hash, Json, Type } from "../ui/text";
 import { change } from "../ui/toasts";
 import { compose, erase, pin, setExpiry } from "./editing";
-import { Standing } from "./ThoughtRow";
+import { Standing } from "./ThoughtList";
 
 interface Props {
   thought: ThoughtDetail;
@@ -22,7 +22,7 @@ interface Props {
 
 export function ThoughtPanel({ uuid }: { uuid: string }) {
   const chain = useChain();
-  const loaded = useLoad(() => api.getThought({ ...chain.at, uuid }), [uuid]);
+  const loaded = useLoad(() => api.getThought({ ...chain.at, uuid }), [uuid, chain.changes]);
   return (
     <Panel title="Thought" param="thought">
       <Loaded from={loaded}>{(thought) => <Thought key={thought.uuid} thought={thought} />}</Loaded>
@@ -132,7 +132,7 @@ function Actions({ thought }: Props) {
 
 function History({ thought: { uuid } }: Props) {
   const chain = useChain();
-  const history = useLoad(() => api.versions({ ...chain.at, uuid, limit: 20 }));
+  const history = useLoad(() => api.versions({ ...chain.at, uuid, limit: 20 }), [chain.changes]);
   return (
     <Section title="Versions">
       <Loaded from={history}>

@@ -1,8 +1,7 @@
-import type { RecalledThought, ThoughtDetail } from "ianagents";
-import { Lightbulb, ListFilter, Plus, SearchX } from "lucide-preact";
+import { ListFilter, Plus, SearchX, X } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { api } from "../api";
-import { type Chain, useChain } from "../chain/context";
+import { useChain } from "../chain/context";
 import { count } from "../format";
 import { useLoad } from "../loading";
 import { refine, useOffset, useRoute } from "../routing";
@@ -10,15 +9,13 @@ import { Button } from "../ui/Button";
 import { SearchBox, Tabs } from "../ui/Form";
 import { Empty, Loaded, Notice, Page } from "../ui/Page";
 import { Pager } from "../ui/Table";
-import { Badge } from "../ui/text";
 import { compose } from "./editing";
-import { FilterBar, useFilters } from "./filters";
-import { ThoughtRow } from "./ThoughtRow";
+import { Feed } from "./Feed";
+import { clearFilters, FilterBar, useFilters } from "./filters";
+import { type Listed, PAGE_SIZE, ThoughtList } from "./ThoughtList";
 
-const limit = 50;
-
-interface Results {
-  thoughts: (ThoughtDetail | RecalledThought)[];
+interface Found {
+  thoughts: Listed[];
   total: number;
   notice?: string | null;
 }
@@ -26,18 +23,9 @@ interface Results {
 export function Thoughts() {
   const chain = useChain();
   const { q = "", mode = "recall" } = useRoute().params;
-  const { filters, isFiltered } = useFilters();
+  const { isFiltered } = useFilters();
   const [showsFilters, setShowsFilters] = useState(isFiltered);
-  const offset = useOffset();
   const text = q.trim();
-  const isRecall = Boolean(text) && mode === "recall";
-  const isLive = !text && !offset;
-  const results = useLoad(async (): Promise<Results> => {
-    const asked = { ...chain.at, ...filters, limit };
-    if (!isRecall) return api.search({ ...asked, text, textMatch: "all", offset });
-    const { thoughts, notice } = await api.recall({ ...asked, query: text, limit: 25 });
-    return { thoughts, notice, total: thoughts.length };
-  }, [text, isRecall, filters, offset, isLive && chain.changes]);
   return (
     <Page
       title="Thoughts"
@@ -61,56 +49,52 @@ export function Thoughts() {
             ["words", "All words"],
           ]}
         />
-        <Button icon={ListFilter} onClick={() => setShowsFilters(!showsFilters)}>
-          Filters
-        </Button>
+        {isFiltered ? (
+          <Button icon={X} onClick={clearFilters}>
+            Clear filters
+          </Button>
+        ) : (
+          <Button icon={ListFilter} onClick={() => setShowsFilters(!showsFilters)}>
+            Filters
+          </Button>
+        )}
       </div>
       {(showsFilters || isFiltered) && <FilterBar />}
-      <Loaded from={results}>
-        {({ thoughts, total, notice }) => (
-          <>
-            {notice && <Notice tone="warning">{notice}</Notice>}
-            <div class="meta">
-              <span>{count(total, "thought")}</span>
-              {isLive && (
-                <Badge tone="good">
-                  <span class="live">Live</span>
-                </Badge>
-              )}
-            </div>
-            {thoughts.length ? (
-              <ul class="rows">
-                {thoughts.map((thought) => (
-                  <ThoughtRow key={thought.uuid} thought={thought} />
-                ))}
-              </ul>
-            ) : (
-              <NoThoughts chain={chain} isSearch={Boolean(text) || isFiltered} />
-            )}
-            <Pager offset={offset} limit={limit} total={total} />
-          </>
-        )}
-      </Loaded>
+      {text || isFiltered ? (
+        <Results text={text} isRecall={Boolean(text) && mode === "recall"} />
+      ) : (
+        <Feed />
+      )}
     </Page>
   );
 }
 
-export function NoThoughts({ chain, isSearch }: { chain: Chain; isSearch?: boolean }) {
-  return isSearch ? (
-    <Empty icon={SearchX} title="Nothing matches">
-      Try other words, or fewer filters.
-    </Empty>
-  ) : (
-    <Empty
-      icon={Lightbulb}
-      title="No thoughts yet"
-      actions={
-        <a class="button" href={chain.href("connect")}>
-          Connect an agent
-        </a>
-      }
-    >
-      What your agents decide and learn will appear here as they save it.
-    </Empty>
+function Results({ text, isRecall }: { text: string; isRecall: boolean }) {
+  const chain = useChain();
+  const { filters } = useFilters();
+  const offset = useOffset();
+  const isLive = !text && !offset;
+  const results = useLoad(async (): Promise<Found> => {
+    const asked = { ...chain.at, ...filters, limit: PAGE_SIZE };
+    if (!isRecall) return api.search({ ...asked, text, textMatch: "all", offset });
+    const { thoughts, notice } = await api.recall({ ...asked, query: text, limit: 25 });
+    return { thoughts, notice, total: thoughts.length };
+  }, [text, isRecall, filters, offset, isLive && chain.changes]);
+  return (
+    <Loaded from={results}>
+      {({ thoughts, total, notice }) => (
+        <>
+          {notice && <Notice tone="warning">{notice}</Notice>}
+          {thoughts.length ? (
+            <ThoughtList thoughts={thoughts} caption={count(total, "thought")} isLive={isLive} />
+          ) : (
+            <Empty icon={SearchX} title="Nothing matches">
+              Try other words, or fewer filters.
+            </Empty>
+          )}
+          <Pager offset={offset} limit={PAGE_SIZE} total={total} />
+        </>
+      )}
+    </Loaded>
   );
 }

@@ -7,12 +7,11 @@ import { ask, confirm, openDialog } from "../ui/dialogs";
 import { Field } from "../ui/Form";
 import { Table } from "../ui/Table";
 import { toast } from "../ui/toasts";
-import { knownTypes } from "./filters";
 
 /** Writes a new thought, or with `old`, the version that supersedes it. */
 export async function compose(chain: Chain, old?: ThoughtDetail) {
   const type = old?.thoughtType ?? "Fact";
-  const types = [...new Set([...(await knownTypes()), type])];
+  const types = [...new Set([...Object.values((await api.info()).thoughtTypes).flat(), type])];
   ask({
     title: old ? "Supersede" : "New thought",
     about: old && "Agents will get the new text. The old one stays in the history.",
@@ -39,14 +38,13 @@ export async function compose(chain: Chain, old?: ThoughtDetail) {
     ),
     submit: "Save thought",
     onSubmit: async (entered) => {
-      const isSameTags = entered("tags") === old?.tags.join(", ");
       const thought = {
         ...chain.at,
         agentId: DASHBOARD_AGENT,
         content: entered("content"),
         thoughtType: entered("type"),
         importance: Number(entered("importance")),
-        tags: isSameTags ? old?.tags : commaSeparated(entered("tags")),
+        tags: commaSeparated(entered("tags"), old?.tags),
       };
       if (old) {
         const kept = { supersedes: old.uuid, concepts: old.concepts };
@@ -85,8 +83,8 @@ export function setExpiry(chain: Chain, uuid: string) {
 export function erase(chain: Chain, uuid: string) {
   const about = "Its text is destroyed, and cannot be brought back. The log keeps only its hashes.";
   confirm("Erase this thought?", about, "Erase for good", async () => {
-    const { remainingCopies, unlistedCopies } = await api.deleteThought({ ...chain.at, uuid });
     go(here({ thought: null }));
+    const { remainingCopies, unlistedCopies } = await api.deleteThought({ ...chain.at, uuid });
     const copies = remainingCopies.length + unlistedCopies;
     if (!copies) return toast("Erased");
     openDialog(

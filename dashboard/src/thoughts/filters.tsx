@@ -2,10 +2,12 @@ import { api } from "../api";
 import { useChain } from "../chain/context";
 import { useLoad } from "../loading";
 import { refine, useRoute } from "../routing";
-import { Button } from "../ui/Button";
 import { Choice } from "../ui/Form";
+import { Failure } from "../ui/Page";
 
 const NONE = { type: null, tag: null, agent: null, since: null, until: null, all: null };
+
+export const clearFilters = () => refine(NONE);
 
 export function useFilters() {
   const { params } = useRoute();
@@ -24,13 +26,10 @@ export function useFilters() {
   };
 }
 
-export const knownTypes = async () => Object.values((await api.info()).thoughtTypes).flat();
-
 export function FilterBar() {
   const { at } = useChain();
-  const { isFiltered } = useFilters();
   const { params } = useRoute();
-  const { data } = useLoad(async () => {
+  const { data, error } = useLoad(async () => {
     const [{ byType }, { tags }, { agents }] = await Promise.all([
       api.stateAt({ ...at, at: "0d", limit: 1, includeArchived: true, includeSuperseded: true }),
       api.listTags({ ...at, limit: 200 }),
@@ -75,11 +74,7 @@ export function FilterBar() {
         />
         Archived and superseded
       </label>
-      {isFiltered && (
-        <Button look="quiet" onClick={() => refine(NONE)}>
-          Clear
-        </Button>
-      )}
+      <Failure error={error} />
     </div>
   );
 }

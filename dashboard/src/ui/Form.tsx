@@ -3,6 +3,7 @@ import { useEffect, useId, useRef, useState } from "preact/hooks";
 import { messageOf } from "../format";
 import { refresh } from "../loading";
 import { Notice } from "./Page";
+import { report } from "./toasts";
 
 /** What was entered in the field of this name, or "". */
 export type Entered = <T extends string = string>(name: string) => NoInfer<T>;
@@ -25,6 +26,9 @@ export function Form({ submit, onSubmit, isDangerous, beside, children }: FormPr
     setError(undefined);
     try {
       await onSubmit(<T extends string>(name: string) => (data.get(name) ?? "") as T);
+      for (const secret of form.querySelectorAll<HTMLInputElement>("[type=password]")) {
+        secret.value = "";
+      }
       refresh();
     } catch (refusal) {
       setError(refusal);
@@ -108,7 +112,7 @@ export function Field({ label, hint, initial, rows, options, type, ...shared }: 
   );
 }
 
-/** A select that acts at once, outside any form. */
+/** A select that acts at once, outside any form. A failure becomes a toast. */
 export function Choice<T extends string>(props: {
   label: string;
   value: T;
@@ -121,7 +125,7 @@ export function Choice<T extends string>(props: {
       aria-label={props.label}
       value={props.value}
       disabled={props.disabled}
-      onChange={(event) => props.onChange(event.currentTarget.value as T)}
+      onChange={({ currentTarget: { value } }) => report(() => props.onChange(value as T))}
     >
       {optionsOf(props.options)}
     </select>

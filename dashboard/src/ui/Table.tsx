@@ -1,6 +1,6 @@
 import { ChevronLeft, ChevronRight } from "lucide-preact";
 import type { ComponentChildren } from "preact";
-import { go, here } from "../routing";
+import { go, here, type Params } from "../routing";
 import { Button } from "./Button";
 
 interface Props<Row> {
@@ -8,13 +8,15 @@ interface Props<Row> {
   columns: Record<string, (row: Row) => ComponentChildren>;
   actions?: (row: Row) => ComponentChildren;
   empty?: ComponentChildren;
+  /** Its rows are short enough to stay one line on a phone. */
+  isCompact?: boolean;
 }
 
 /** On a phone each row becomes a card, whose cells carry their column's name. */
-export function Table<Row>({ rows, columns, actions, empty }: Props<Row>) {
+export function Table<Row>({ rows, columns, actions, empty, isCompact }: Props<Row>) {
   if (!rows.length) return <>{empty}</>;
   return (
-    <table>
+    <table class={isCompact ? "compact" : undefined}>
       <thead>
         <tr>
           {Object.keys(columns).map((name) => (
@@ -47,20 +49,20 @@ export function Table<Row>({ rows, columns, actions, empty }: Props<Row>) {
   );
 }
 
-interface Paging {
+export interface Paging {
   offset: number;
   limit: number;
   total: number;
-  /** The parameter of the address that holds the offset. */
-  param?: string;
 }
 
-export function Pager({ offset, limit, total, param = "offset" }: Paging) {
+export function turnPage(to: Params) {
+  go(here(to));
+  document.querySelector("main")?.scrollTo(0, 0);
+}
+
+export function Pager({ offset, limit, total }: Paging) {
   if (!offset && total <= limit) return null;
-  const turn = (to: number) => {
-    go(here({ [param]: Math.max(0, to) || null }));
-    document.querySelector("main")?.scrollTo(0, 0);
-  };
+  const turn = (to: number) => turnPage({ offset: Math.max(0, to) || null });
   const [first, last, all] = [offset + 1, offset + limit, total].map((number) =>
     Math.min(number, total).toLocaleString(),
   );

@@ -1,8 +1,8 @@
 import { Check, Copy } from "lucide-preact";
 import { type ComponentChildren, Fragment } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { colourOf } from "../colours";
 import { ago, moment } from "../format";
-import { colourOf } from "../theme";
 import { Button } from "./Button";
 import type { Tone } from "./Page";
 import { toast } from "./toasts";

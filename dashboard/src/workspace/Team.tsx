@@ -9,7 +9,7 @@ import { Choice, Field } from "../ui/Form";
 import { Loaded, Section } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { Badge, Time } from "../ui/text";
-import { change, report, toast } from "../ui/toasts";
+import { change, toast } from "../ui/toasts";
 import type { InWorkspace } from "./Workspace";
 
 export function Members({ at, isAdmin }: InWorkspace & { isAdmin: boolean }) {
@@ -17,7 +17,7 @@ export function Members({ at, isAdmin }: InWorkspace & { isAdmin: boolean }) {
   const team = useLoad(() => api.listMembers(at));
   const canChange = (member: Member) => isAdmin && !member.isOwner && member.userId !== user.id;
   const setTier = ({ userId }: Member, tier: Tier) =>
-    report(() => change(api.setMemberTier({ ...at, userId, tier }), "Tier changed"));
+    change(api.setMemberTier({ ...at, userId, tier }), "Tier changed");
   const reset = async ({ userId }: Member) => {
     const { url } = await api.resetMemberPassword({ ...at, userId });
     showOnce("Reset link", url, "It is good for a day.");

@@ -70,7 +70,7 @@ function edit({ chains }: Account, old?: TemplateDetail) {
         description: entered("about"),
         format: entered<(typeof FORMATS)[number]>("format"),
         ...Object.fromEntries([
-          ...each(LISTS, (name) => [name, commaSeparated(entered(name))]),
+          ...each(LISTS, (name) => [name, commaSeparated(entered(name), old?.[name])]),
           ...each(NUMBERS, (name) => [name, entered(name) ? Number(entered(name)) : undefined]),
         ]),
       }),

@@ -2,7 +2,7 @@ import { Plus, Webhook } from "lucide-preact";
 import { useState } from "preact/hooks";
 import { type Account, useAccount, workspaceOptions } from "../account/context";
 import { api } from "../api";
-import { commaSeparated, count } from "../format";
+import { commaSeparated, count, words } from "../format";
 import { useLoad, usePolling } from "../loading";
 import { here, useRoute } from "../routing";
 import { Button } from "../ui/Button";
@@ -85,11 +85,17 @@ export function Webhooks() {
               Address: (each) => (
                 <>
                   <a href={here({ webhook: each.id })}>{each.url}</a>
-                  <small>{each.disabledReason ?? each.description}</small>
+                  <small>
+                    {each.disabledReason ? words(each.disabledReason) : each.description}
+                  </small>
                 </>
               ),
-              Follows: (each) => each.chainKey ?? `All of ${each.workspaceKey}`,
-              Events: (each) => each.events.join(", "),
+              Sends: ({ events, chainKey, workspaceKey }) => (
+                <>
+                  {events.join(", ")}
+                  <small>From {chainKey ?? `every chain of ${workspaceKey}`}</small>
+                </>
+              ),
               State: ({ active }) => (
                 <Badge tone={active ? "good" : "bad"}>{active ? "active" : "off"}</Badge>
               ),
@@ -119,7 +125,7 @@ export function Webhooks() {
 function Deliveries({ id }: { id: number }) {
   const [status, setStatus] = useState<keyof typeof TONES | "">("");
   const [polls, setPolls] = useState(0);
-  usePolling(async () => setPolls((before) => before + 1), 3000);
+  usePolling(() => setPolls((before) => before + 1), 3000);
   const list = useLoad(
     () => api.listDeliveries({ id, status: status || undefined, limit: DELIVERIES_SHOWN }),
     [status, polls],
@@ -145,7 +151,9 @@ function Deliveries({ id }: { id: number }) {
                     <Time at={each.createdAt} />
                     <span>{count(each.attempts, "attempt")}</span>
                     <span>
-                      {each.error ?? (each.responseStatus && `HTTP ${each.responseStatus}`)}
+                      {each.responseStatus
+                        ? `HTTP ${each.responseStatus}`
+                        : words(each.error ?? "")}
                     </span>
                   </div>
                 </div>

@@ -6,8 +6,8 @@ import { Button } from "../ui/Button";
 import { ask, confirm } from "../ui/dialogs";
 import { Field } from "../ui/Form";
 import { Loaded, Page, Section } from "../ui/Page";
-import { Figures } from "../ui/text";
 import { Invitations, Members } from "./Team";
+import { Usage } from "./Usage";
 
 export interface InWorkspace {
   at: { workspaceKey: string };
@@ -51,17 +51,10 @@ export function Workspace({ workspace }: { workspace: WorkspaceDetail }) {
         </>
       }
     >
-      <Figures
-        of={{
-          Chains: workspace.chainCount,
-          Connectors: workspace.connectorCount,
-          Members: workspace.memberCount,
-          Plan: workspace.plan,
-        }}
-      />
       <Members at={at} isAdmin={isAdmin} />
       {isAdmin && <Invitations at={at} />}
       {isAdmin && <Keys at={at} />}
+      <Usage at={at} />
     </Page>
   );
 }

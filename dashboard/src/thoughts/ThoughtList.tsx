@@ -1,8 +1,14 @@
 import type { RecalledThought, ThoughtDetail, Why } from "ianagents";
+import { Lightbulb } from "lucide-preact";
+import type { Chain } from "../chain/context";
 import { ago } from "../format";
 import { here, useRoute } from "../routing";
+import { Empty } from "../ui/Page";
 import { Badge, Time, Type } from "../ui/text";
 
+export type Listed = ThoughtDetail | RecalledThought;
+
+export const PAGE_SIZE = 50;
 const SIGNALS: Partial<Record<string, string>> = {
   context: "nearby turns",
   label: "tags",
@@ -22,7 +28,43 @@ export function Standing({ thought }: { thought: ThoughtDetail }) {
   );
 }
 
-export function ThoughtRow({ thought }: { thought: ThoughtDetail | RecalledThought }) {
+export function ThoughtList(props: { thoughts: Listed[]; caption: string; isLive: boolean }) {
+  return (
+    <>
+      <div class="meta">
+        <span>{props.caption}</span>
+        {props.isLive && (
+          <Badge tone="good">
+            <span class="live">Live</span>
+          </Badge>
+        )}
+      </div>
+      <ul class="rows">
+        {props.thoughts.map((thought) => (
+          <ThoughtRow key={thought.uuid} thought={thought} />
+        ))}
+      </ul>
+    </>
+  );
+}
+
+export function NoThoughts({ chain }: { chain: Chain }) {
+  return (
+    <Empty
+      icon={Lightbulb}
+      title="No thoughts yet"
+      actions={
+        <a class="button" href={chain.href("connect")}>
+          Connect an agent
+        </a>
+      }
+    >
+      What your agents decide and learn will appear here as they save it.
+    </Empty>
+  );
+}
+
+function ThoughtRow({ thought }: { thought: Listed }) {
   const isOpen = useRoute().params.thought === thought.uuid;
   return (
     <li>

@@ -2,12 +2,13 @@
 
 import pickle
 import random
+from itertools import product
 
 import numpy as np
 import pytest
 
 from ian_common.clock import DAY, HOUR
-from ian_memory.graph import adjacency
+from ian_memory.graph import adjacency, spreading
 from ian_memory.graph.edges import EdgeType
 from ian_memory.graph.events import (
     Activation,
@@ -17,15 +18,16 @@ from ian_memory.graph.events import (
     ThoughtsLinked,
 )
 from ian_memory.graph.rules import Wakefulness
-from ian_memory.graph.spreading import Spread
+from ian_memory.graph.strongest import strongest
 from ian_memory.graph.view import Graph
+from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.events import Ref, ThoughtAppended, ThoughtText
 from tests.graph.reference import ReferenceGraph
 
 START = 1000 * DAY
 
 
-def appended(row, refs=(), concepts=(), session=None):
+def appended(row, refs=(), concepts=(), session=None, importance=0.5):
     return ThoughtAppended(
         subject=str(row),
         payload=ThoughtText("text", concepts=tuple(concepts), session_id=session),
@@ -33,7 +35,8 @@ def appended(row, refs=(), concepts=(), session=None):
         agent_id="tester",
         thought_type="Insight",
         role="Memory",
-        importance=0.5,
+        importance=importance,
+        pinned=importance >= 0.95,
         refs=tuple(Ref(str(earlier), "references") for earlier in refs),
         content_hash="",
         chain_hash="",
@@ -56,6 +59,13 @@ def folded(*events, graph=None):
     return graph
 
 
+def spread(graph, visible, seeds, depth):
+    walk = spreading.Spread(graph, visible, np.array(seeds))
+    for _ in range(depth):
+        walk.hop()
+    return walk
+
+
 def weights(graph, a, b):
     (slot,) = graph.edges.adjacency.find(adjacency.pair_keys(np.array([a]), np.array([b])))
     if slot < 0:
@@ -68,15 +78,19 @@ def weights(graph, a, b):
 def test_activation_equals_the_reference_on_a_random_graph(seed, monkeypatch):
     """Every other one has been through a snapshot, which holds no embedding edges."""
     monkeypatch.setattr(adjacency, "_SHORT_RUN", 16)
+    monkeypatch.setattr(spreading, "_WIDE", 0)
+    monkeypatch.setattr(spreading, "_PULL_RATIO", seed % 3)
     pick, graph, reference = random.Random(seed), Graph(), ReferenceGraph()
-    size = pick.randint(2, 60)
+    size, index = pick.randint(2, 60), ThoughtIndex()
     for row in range(size):
         earlier = range(row)
         refs = pick.sample(earlier, min(row, pick.choice([0, 0, 1, 2])))
         concepts = pick.sample([f"c{n}" for n in range(size + 2)], pick.choice([0, 1, 1, 3]))
         session = pick.choice([None, "a", "b"])
-        graph.apply(appended(row, refs, concepts, session))
-        reference.add(0.5, refs, concepts, session)
+        importance = pick.choice([0.5, 0.99, pick.random()])
+        for view in (graph, index):
+            view.apply(appended(row, refs, concepts, session, importance))
+        reference.add(importance, refs, concepts, session)
         if row and pick.random() < 0.3:
             other = pick.choice(earlier)
             graph.edges.add(EdgeType.embedding, np.array([[other, row]]))
@@ -102,17 +116,24 @@ def test_activation_equals_the_reference_on_a_random_graph(seed, monkeypatch):
     for depth in range(6):
         seeds = pick.sample(range(size), pick.randint(1, 2))
         visible = np.array([pick.random() < 0.85 for _ in range(size)])
-        got = Spread(graph, visible, np.array(seeds), depth)
-        levels = {row: got.activation[row] for row in np.flatnonzero(got.reached)}
+        got = spread(graph, visible, seeds, depth)
+        levels = {row: got.activation[row] for row in np.flatnonzero(got.reached())}
         assert levels == pytest.approx(reference.activation(seeds, depth, visible))
         for row, source in zip(levels, got.sources(np.array(list(levels), int)), strict=True):
             assert source in reference.sources(row, seeds, depth, visible)
+        for count, with_seeds in product([1, 3, 8, 20], [True, False]):
+            rows = [row for row in levels if with_seeds or row not in seeds]
+            scores = sorted((reference.score(row, levels[row]) for row in rows), reverse=True)
+            best = strongest(graph, index, visible, np.array(seeds), depth, count, with_seeds)
+            assert list(best.scores) == pytest.approx(scores[:count])
+            assert list(best.spread.activation[best.rows]) == [levels[row] for row in best.rows]
+            assert best.spread.sources(best.rows) == got.sources(best.rows)
 
 
 def test_a_shared_concept_is_not_stored_as_pairs():
     graph = folded(*(appended(row, concepts=["all"]) for row in range(1000)))
     assert len(graph.edges.pairs) == 0
-    assert Spread(graph, np.ones(1000, bool), np.array([0]), 2).reached.all()
+    assert spread(graph, np.ones(1000, bool), [0], 2).reached().all()
 
 
 def test_an_embedding_edge_weighs_the_same_whenever_it_arrives():
@@ -144,7 +165,7 @@ def test_only_a_light_edge_that_is_long_unused_is_forgotten():
     graph = folded(*thoughts, activated(4, 5), *links, forgetting)
     assert [weights(graph, 0, row) for row in (1, 2, 3)] == [{}, {"manual": 0.1}, {"manual": 0.09}]
     assert graph.upkeep[99].forgotten == 1 and len(graph.edges.pairs) == 2
-    assert Spread(graph, np.ones(6, bool), np.array([4]), 1).activation[5] == 0.275
+    assert spread(graph, np.ones(6, bool), [4], 1).activation[5] == 0.275
 
 
 def test_a_graph_sleeps_each_period_until_it_has_settled():

@@ -1,5 +1,6 @@
 """Finds the pairs that a thought is in, at a cost that does not grow with the other pairs."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ class Arcs(NamedTuple):
     slots: Rows
 
 
-def joined(parts: list[Arcs]) -> Arcs:
+def joined(parts: Sequence[Arcs]) -> Arcs:
     return Arcs(*map(np.concatenate, zip(*parts, strict=True)))
 
 

@@ -46,6 +46,9 @@ class Concepts:
         """A row comes once for each of these concepts that it has."""
         return np.frombuffer(b"".join([self._members[number] for number in concepts]), np.int64)
 
+    def count_members(self, concepts: Iterable[int]) -> int:
+        return sum(len(self._members[number]) for number in concepts)
+
     def held_by(self, rows: Rows) -> tuple[Rows, Rows]:
         """Each concept of each row, and the place in `rows` of its holder."""
         starts = self._starts.values[rows]

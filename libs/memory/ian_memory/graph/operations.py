@@ -21,11 +21,11 @@ from ian_memory.api.models import (
 )
 from ian_memory.api.operation import operation
 from ian_memory.chains.directory import Chain
-from ian_memory.graph import spreading
 from ian_memory.graph.events import Activation
 from ian_memory.graph.reading import Seen, see
 from ian_memory.graph.reinforcement import reinforce
 from ian_memory.graph.seeds import seeds_from
+from ian_memory.graph.strongest import strongest
 from ian_memory.search import ranking
 from ian_memory.search.view import Mask, Rows
 from ian_memory.thoughts.reading import ForPeer, ThoughtDetail, fetch
@@ -113,13 +113,9 @@ async def _activated(
     graph, index = seen = await see(call, chain)
     visible = seen.mask(request.peer_id)
     seeds = _seeds(seen, request, context, visible)
-    spread = spreading.Spread(graph, visible, seeds, request.depth)
-    nodes_reached = int(np.count_nonzero(spread.reached))
-    spread.reached[seeds] &= with_seeds
-    rows = np.flatnonzero(spread.reached)
-    scores, bases = spreading.scored(graph, index, rows, spread.activation)
-    best = ranking.best(np.ones(len(rows), np.bool_), scores, request.top_k)
-    rows, scores, bases = rows[best], scores[best], bases[best]
+    rows, scores, bases, spread = strongest(
+        graph, index, visible, seeds, request.depth, request.top_k, with_seeds
+    )
     reasons = {
         index.uuids[row]: {
             "activation": round(spread.activation[row], _DIGITS),
@@ -134,7 +130,7 @@ async def _activated(
     }
     pinned = _pinned(seen, visible) if with_pinned else []
     if request.reinforce and len(rows):
-        ids, is_seed = rows + 1, np.isin(rows, seeds)
+        ids, is_seed = rows + 1, spread.activation[rows] == 1
         activation = Activation(tuple(ids[is_seed].tolist()), tuple(ids[~is_seed].tolist()))
         reinforce(call, chain, activation)
     wanted = list(dict.fromkeys((*reasons, *pinned)))
@@ -150,7 +146,7 @@ async def _activated(
         pinned=[found[uuid] for uuid in pinned if uuid in found],
         stats=ActivationStats(
             edges_walked=spread.edges_walked,
-            nodes_reached=nodes_reached,
+            nodes_reached=int(np.count_nonzero(spread.reached())),
             ms=round(1000 * (time.perf_counter() - started), 2),
         ),
     )

@@ -28,8 +28,10 @@ def seeds_from(context: str, graph: Graph, index: ThoughtIndex, visible: Mask) -
     words = [w for w in dict.fromkeys(found) if len(w) >= _MIN_LETTERS or _DENSE.search(w)]
     for hits in _hits(words, graph, index, visible):
         counts = np.bincount(hits)[: min(len(visible), len(index))]
-        if (matched := visible[: len(counts)] & (counts > 0)).any():
-            return ranking.best(matched, counts * index.importance.values[: len(counts)], MAX_SEEDS)
+        if len(rows := np.flatnonzero(visible[: len(counts)] & (counts > 0))):
+            worth = index.importance.values.take(rows)
+            worth *= counts.take(rows)
+            return rows[ranking.best(np.ones(len(rows), np.bool_), worth, MAX_SEEDS)]
     return np.empty(0, np.intp)
 
 

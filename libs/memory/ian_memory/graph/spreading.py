@@ -1,6 +1,7 @@
 """Spreading activation, a whole hop at a time."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,46 +9,71 @@ from numpy.typing import NDArray
 from ian_memory.graph.adjacency import Arcs, joined
 from ian_memory.graph.edges import FIRST_WEIGHTS, LIGHT, EdgeType
 from ian_memory.graph.view import Graph
-from ian_memory.search.view import Mask, Rows, ThoughtIndex
+from ian_memory.search.view import Mask, Rows
 
 DECAY = 0.55
 WEIGHT_CEILING = 1.5
 THRESHOLD = 0.08
 
-_Floats = NDArray[np.float64]
+Levels: TypeAlias = NDArray[np.float64]
+Hopeful: TypeAlias = Callable[[float], Rows | None]
+"""The only rows to which an activation of at most this much could matter, if that is known."""
+
+# Below this a row is faint: it passes enough on only by the few heavy edges.
+_BRIGHT = THRESHOLD / (DECAY * LIGHT)
 # What rows start with, so that one comparison tells whether what reaches a row counts.
 _UNREACHED, _HIDDEN = np.nextafter(THRESHOLD, 0), np.inf
+# A hop that would touch more rows than this first asks which of them matter.
+_WIDE = 4000
+# Asking what reaches a row costs about as much as passing activation to this many.
+_PULL_RATIO = 4
 
 
 class _Arrivals(NamedTuple):
     """What one hop's edges passed on that was more than their targets had."""
 
     rows: Rows
-    levels: _Floats
+    levels: Levels
     slots: Rows
 
 
 class Spread:
-    """Only visible rows are reached or passed through, but any seed may start it.
+    """Only visible rows are reached or passed through, but any seed may start it."""
 
-    A concept can light up half a chain, so nothing is done for every row that can wait until the
-    best few are known.
-    """
-
-    def __init__(self, graph: Graph, visible: Mask, seeds: Rows, depth: int) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, visible: Mask, seeds: Rows) -> None:
+        self._graph, self._visible, self._seeds = graph, visible, seeds
         self._concept_levels = np.zeros(len(graph.concepts))
         self._arrivals: list[_Arrivals] = []
-        self._raised = np.zeros(len(visible), np.bool_)
+        self.raised = np.zeros(len(visible), np.bool_)
+        """By the last hop."""
         self.activation = np.full(len(visible), _UNREACHED)
-        """It means something only where `reached` is true."""
+        """It means something only for the rows that are reached."""
         self.activation[~visible] = _HIDDEN
         self.activation[seeds] = 1
         self.edges_walked = 0
-        bright = seeds
-        for _ in range(depth):
-            bright = self._hop(bright)
-        self.reached = (self.activation >= THRESHOLD) & visible
+
+    def reached(self) -> Mask:
+        return (self.activation >= THRESHOLD) & self._visible
+
+    def hop(self, hopeful: Hopeful | None = None) -> None:
+        """`hopeful` is for the last hop, which may then leave other rows with too little."""
+        edges, bright, faint = self._graph.edges, self._bright(), self.raised
+        faint[bright] = False
+        lit = self._light_concepts(bright)
+        work = np.count_nonzero(faint) + self._graph.concepts.count_members(lit.tolist())
+        ceiling = self._concept_levels[lit].max(initial=_BRIGHT * DECAY * WEIGHT_CEILING)
+        wanted = hopeful(ceiling) if hopeful and work > _WIDE else None
+        self.raised = np.zeros_like(faint)
+        if wanted is None or _PULL_RATIO * len(wanted) > work:
+            self._along(*edges.adjacency.leaving(bright), *edges.heavy.leaving_marked(faint))
+            self._push_concepts(lit)
+        else:
+            ends, starts, slots = joined(edges.heavy.leaving(wanted))
+            live = faint[starts]
+            self._along(
+                *edges.adjacency.leaving(bright), Arcs(starts[live], ends[live], slots[live])
+            )
+            self._pull_concepts(wanted)
 
     def sources(self, rows: Rows) -> list[str]:
         """For each of these reached rows, "seed" or the type of the edge that reached it."""
@@ -65,55 +91,45 @@ class Spread:
             for row in rows.tolist()
         ]
 
-    def _hop(self, bright: Rows) -> Rows:
-        """From the rows that the last hop raised. Takes and gives those of them that are bright.
+    def _bright(self) -> Rows:
+        """Of the rows that the last hop raised. A concept makes none so."""
+        if not self._arrivals:
+            return self._seeds
+        rows, levels, _ = self._arrivals[-1]
+        return np.unique(rows[levels >= _BRIGHT])
 
-        The others, which are nearly all of a wide frontier, pass enough on only by heavy edges.
-        """
-        edges, levels = self._graph.edges, self.activation.take(bright)
-        self._raised[bright] = False
-        arcs = joined([*edges.adjacency.leaving(bright), *edges.heavy.leaving_marked(self._raised)])
-        self._raised[:] = False
-        arrivals = self._along_edges(arcs)
-        self._along_concepts(bright, levels)
-        return np.unique(arrivals.rows[arrivals.levels >= THRESHOLD / (DECAY * LIGHT)])
-
-    def _along_edges(self, arcs: Arcs) -> _Arrivals:
-        passed = self.activation.take(arcs.sources)
+    def _along(self, *parts: Arcs) -> None:
+        sources, targets, slots = joined(parts)
+        passed = self.activation.take(sources)
         passed *= DECAY
-        passed *= np.minimum(self._graph.edges.weight.take(arcs.slots), WEIGHT_CEILING)
-        better = np.flatnonzero(passed > self.activation.take(arcs.targets))
-        arrivals = _Arrivals(arcs.targets[better], passed[better], arcs.slots[better])
-        np.maximum.at(self.activation, arrivals.rows, arrivals.levels)
-        self._arrivals.append(arrivals)
-        self._note_raised(arrivals.rows)
-        return arrivals
+        passed *= np.minimum(self._graph.edges.weight.take(slots), WEIGHT_CEILING)
+        better = np.flatnonzero(passed > self.activation.take(targets))
+        self._arrivals.append(_Arrivals(targets[better], passed[better], slots[better]))
+        self._raise(*self._arrivals[-1][:2])
 
-    def _along_concepts(self, bright: Rows, levels: _Floats) -> None:
-        """Only a concept's brightest holder matters, so each concept is crossed once."""
+    def _light_concepts(self, bright: Rows) -> Rows:
+        """Gives those that got brighter. Only a concept's brightest holder matters."""
         concepts, holders = self._graph.concepts.held_by(bright)
-        passed = levels[holders] * DECAY * FIRST_WEIGHTS[EdgeType.concept]
-        brighter = passed > self._concept_levels[concepts]
-        np.maximum.at(self._concept_levels, concepts[brighter], passed[brighter])
-        lit: dict[float, list[int]] = {}
-        for concept in set(concepts[brighter].tolist()):
-            lit.setdefault(self._concept_levels[concept], []).append(concept)
-        for level in sorted(lit, reverse=True):
-            rows = self._graph.concepts.members(lit[level])
+        passed = self.activation[bright][holders] * DECAY * FIRST_WEIGHTS[EdgeType.concept]
+        before = self._concept_levels[concepts]
+        np.maximum.at(self._concept_levels, concepts, passed)
+        return np.unique(concepts[passed > before])
+
+    def _push_concepts(self, lit: Rows) -> None:
+        levels = self._concept_levels[lit]
+        for level in sorted(set(levels.tolist()), reverse=True):
+            rows = self._graph.concepts.members(lit[levels == level].tolist())
             rows = rows.compress(self.activation.take(rows) < level)
-            self.activation[rows] = level
-            self._note_raised(rows)
+            self.activation[rows], self.raised[rows] = level, True
+            self.edges_walked += len(rows)
 
-    def _note_raised(self, rows: Rows) -> None:
-        self._raised[rows] = True
+    def _pull_concepts(self, rows: Rows) -> None:
+        concepts, holders = self._graph.concepts.held_by(rows)
+        rows, passed = rows[holders], self._concept_levels[concepts]
+        better = passed > self.activation[rows]
+        self._raise(rows[better], passed[better])
+
+    def _raise(self, rows: Rows, levels: Levels) -> None:
+        np.maximum.at(self.activation, rows, levels)
+        self.raised[rows] = True
         self.edges_walked += len(rows)
-
-
-def scored(
-    graph: Graph, index: ThoughtIndex, rows: Rows, activation: _Floats
-) -> tuple[_Floats, _Floats]:
-    """The score and the base activation of each of `rows`."""
-    importance = index.importance.values.take(rows)
-    base = 0.4 + 0.3 * (importance + graph.use.values.take(rows))
-    base[index.pinned.values.take(rows)] = 1
-    return activation.take(rows) + 0.3 * base + 0.2 * importance, base

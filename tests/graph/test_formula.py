@@ -136,6 +136,22 @@ def test_a_shared_concept_is_not_stored_as_pairs():
     assert spread(graph, np.ones(1000, bool), [0], 2).reached().all()
 
 
+def test_a_wide_last_hop_reaches_only_the_thoughts_that_could_lead():
+    events = [
+        appended(0, concepts=["near"]),
+        appended(1, refs=[0], concepts=["far"]),
+        appended(2, concepts=["near"]),
+        appended(3, concepts=["far"], importance=0.94),
+        *(appended(row, concepts=["far"], importance=0.1) for row in range(4, 5000)),
+    ]
+    graph, index = folded(*events), ThoughtIndex()
+    for event in events:
+        index.apply(event)
+    best = strongest(graph, index, np.ones(5000, bool), np.array([0]), depth=2, count=3)
+    assert list(best.rows) == [0, 1, 3] and best.spread.reached().sum() == 4
+    assert best.spread.sources(best.rows) == ["seed", "ref", "concept"]
+
+
 def test_an_embedding_edge_weighs_the_same_whenever_it_arrives():
     early, late = (folded(appended(0), appended(1)) for _ in range(2))
     early.edges.add(EdgeType.embedding, np.array([[0, 1]]))

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.chaos.test_outages import failing
 from tests.support.project import Memory, at
 
 pytest_plugins = ["tests.support.llm_fixtures"]
@@ -262,6 +263,17 @@ def test_an_outside_agent_runs_the_pass_alone(memory, llm):
     llm.says(lesson(entries=[entry(BOB)]))
     memory.post("/learn", **request | {"messages": [{"content": "Bob joined."}]})
     assert memory.names() == ["Bob", "Alice"]
+
+
+def test_the_key_in_a_504_has_the_messages_learned_once(llm_server, memory, llm):
+    request = {"messages": [{"content": "It shipped."}]}
+    llm.says(lesson(events=[event("release")]))
+    with failing(llm_server, "INSERT ON events", "disk_full"):
+        lost = memory.refused(504, "POST", "/learn", **request)
+    llm.says(lesson(events=[event("release")]))
+    request["idempotency_key"] = lost["idempotency_key"]
+    assert memory.post("/learn", **request) == memory.post("/learn", **request)
+    assert memory.get("/events")["total"] == 1
 
 
 def test_what_a_peer_teaches_reaches_no_other_peer(memory, llm):

@@ -77,7 +77,7 @@ class Graph:
     def edges(self, new: Rows, loaded: Rows, centre: int | None = None) -> tuple[list[Edge], bool]:
         """Those among `loaded` that touch `new`, and whether some were left out."""
         is_new, is_loaded = self._mask(new), self._mask(loaded)
-        numbers = np.flatnonzero(is_loaded[self._source] & self._holds)
+        numbers = np.flatnonzero(is_loaded.take(self._source) & self._holds)
         numbers = numbers[is_loaded[self._target[numbers]]]
         source, target = self._source[numbers], self._target[numbers]
         order = np.argsort((source != centre) & (target != centre), kind="stable")

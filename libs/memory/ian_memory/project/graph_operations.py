@@ -158,6 +158,6 @@ async def _alike(
         return {}
     is_other = np.ones(len(history.uuids), np.bool_)
     is_other[shown] = False
-    mask = moment.entry_versions() & is_other[history.entry_row.values]
+    mask = moment.entry_versions() & is_other.take(history.entry_row.values)
     found = await similar(call, moment, meaning, history.entries, mask, count)
     return {int(history.entry_row.values[number]): cosine for number, cosine in found.items()}

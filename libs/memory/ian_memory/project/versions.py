@@ -102,7 +102,8 @@ class Versions(Generic[C]):
         first, last = _through(self._ended_in, generation - 1), _through(self._ended_in, generation)
         begun = np.arange(self.count_at(generation - 1), self.count_at(generation))
         numbers = np.concatenate([begun, self._ended.values[first:last]])
-        return numbers[self.since.values[numbers] != self.until.values[numbers]]
+        lasting: Mask = self.since.values[numbers] != self.until.values[numbers]
+        return numbers[lasting]
 
     def _last_number(self, uuid: str) -> int | None:
         subject = self.subjects.get(uuid)

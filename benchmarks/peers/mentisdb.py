@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 from benchmarks.peers import models
 from benchmarks.peers.peer import INSTALLED, TOP, Peer
 from tests.support.processes import free_port
@@ -14,19 +16,23 @@ class MentisDb(Peer):
     embeddings = "fastembed"
 
     def start(self):
-        self._linked = set()
+        self._linked, self._models = set(), models.fastembed_cache(self.folder)
+        self._serve(durably=True)
+
+    def _serve(self, durably):
         settings = {
             "DIR": self.folder,
             "REST_PORT": "{port}",
             "MCP_PORT": free_port(),
-            "FSYNC": 1,
+            "FSYNC": int(durably),
+            "AUTO_FLUSH": int(durably),
             "EMBEDDINGS": self.embeddings,
         }
         off = "UPDATE_CHECK VERBOSE DASHBOARD_PORT HTTPS_MCP_PORT HTTPS_REST_PORT".split()
         self.launch(
             [self.program, "--mode", "http", "--headless"],
             LD_LIBRARY_PATH=INSTALLED / "mentisdb/lib",
-            FASTEMBED_CACHE_DIR=models.fastembed_cache(self.folder),
+            FASTEMBED_CACHE_DIR=self._models,
             **{f"MENTISDB_{k}": v for k, v in (settings | dict.fromkeys(off, 0)).items()},
         )
 
@@ -68,16 +74,26 @@ class MentisDb(Peer):
         return [hit["thought"]["content"] for hit in reply["results"]]
 
     def verified(self, reply):
-        return reply["integrity_ok"]
+        return reply["integrity_ok"] and reply["thought_count"]
 
 
 class MentisDbWithoutVectors(MentisDb):
-    """the same with `MENTISDB_EMBEDDINGS=off`: its fastest, but it finds nothing by meaning."""
+    """the same with `MENTISDB_EMBEDDINGS=off`: its fastest, but it finds nothing by meaning.
+    Its large chain is loaded without fsync, and then it is restarted."""
 
     name = "MentisDB, no vectors"
     embeddings = "off"
     batch = 1000
     recall = None
+
+    @contextmanager
+    def loading_fast(self):
+        self.process.stop()
+        self._serve(durably=False)
+        yield
+        self.ask("POST", "/v1/admin/flush", {})
+        self.process.stop()
+        self._serve(durably=True)
 
 
 def _type(thought):

@@ -54,4 +54,4 @@ class Ours(Peer):
         return [thought["content"] for thought in reply["thoughts"]]
 
     def verified(self, reply):
-        return reply["verified"]
+        return reply["verified"] and reply["total_thoughts"]

@@ -1,7 +1,7 @@
 """What a trial needs of a memory server."""
 
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,7 +21,8 @@ class Peer:
     """A subclass's docstring says how it was set up, and is printed with the figures.
 
     `append`, `load`, `recall`, `keywords` and `verify` give a `(method, path, arguments)`, or are
-    None where there is no such thing. `saved`, `found` and `verified` read their replies.
+    None where there is no such thing. `saved` and `verified` count the thoughts in their replies,
+    and `found` gives their texts.
     """
 
     name: str
@@ -59,6 +60,10 @@ class Peer:
 
     def settle(self, chain):
         """Wait until all that was saved can be found by meaning."""
+
+    def loading_fast(self):
+        """Holds while the large chain is loaded, which is not timed."""
+        return nullcontext()
 
     def already_large(self):
         """The name and size of a large chain, where one needs no loading."""

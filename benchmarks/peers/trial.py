@@ -65,7 +65,7 @@ class Trial:
         yield SIZE, size
         yield LARGE_KEYWORDS, await self._search(peer.keywords, chain)
         yield LARGE_RECALL, await self._search(peer.recall, chain)
-        yield VERIFY, size / await self._verify(chain) if peer.verify else NONE
+        yield VERIFY, await self._verify(chain, size) if peer.verify else NONE
         server, postgres = peer.megabytes()
         yield MEMORY, server
         yield POSTGRES, postgres
@@ -87,11 +87,12 @@ class Trial:
         yield APPENDS, (await self._append(64, 30_000)).per_second
 
     def _grow(self, chain):
-        size, deadline = SMALL, time.monotonic() + self._bench.options.load_seconds
-        while size < self._bench.large and time.monotonic() < deadline:
-            count = min(self._peer.batch, self._bench.large - size)
-            self._peer.fill(chain, [self._filling.thought() for _ in range(count)])
-            size += count
+        with self._peer.loading_fast():
+            size, deadline = SMALL, time.monotonic() + self._bench.options.load_seconds
+            while size < self._bench.large and time.monotonic() < deadline:
+                count = min(self._peer.batch, self._bench.large - size)
+                self._peer.fill(chain, [self._filling.thought() for _ in range(count)])
+                size += count
         return chain, size
 
     async def _time(self, calls, connections=1, seconds=SECONDS_EACH):
@@ -140,10 +141,10 @@ class Trial:
             return "mostly missed"
         return 1000 * statistics.median(latencies)
 
-    async def _verify(self, chain):
+    async def _verify(self, chain, size):
         timing, replies = await self._time([self._peer.verify(chain)] * 3)
-        assert all(map(self._peer.verified, replies))
-        return timing.p50_ms / 1000
+        assert all(self._peer.verified(reply) >= size for reply in replies)
+        return 1000 * size / timing.p50_ms
 
     def _quality(self, chains, questions, rerank):
         peer, shares = self._peer, []

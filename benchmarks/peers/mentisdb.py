@@ -8,7 +8,8 @@ from tests.support.processes import free_port
 class MentisDb(Peer):
     """0.10.10, with fsync on and its request log off. It takes only all-MiniLM-L6-v2, which has
     half the layers of our model, and embeds before it replies. It is loaded by its Markdown import.
-    LoCoMo's turns are linked, and searched through its graph, as in its own benchmark.
+    LoCoMo's turns are linked, and searched through its graph, as in its own benchmark. That scores
+    higher than this one since it also counts a hit within two turns of the evidence.
     Its reranking fuses ranks, with no model. Verify hashes the copy that is in memory."""
 
     name = "MentisDB"

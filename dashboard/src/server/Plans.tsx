@@ -4,7 +4,7 @@ import { api } from "../api";
 import { useLoad } from "../loading";
 import { Button } from "../ui/Button";
 import { ask, confirm } from "../ui/dialogs";
-import { Choice, Field } from "../ui/Form";
+import { Choice, Field, requireNewName } from "../ui/Form";
 import { Loaded, Page, Section } from "../ui/Page";
 import { Table } from "../ui/Table";
 import { change } from "../ui/toasts";
@@ -32,7 +32,8 @@ function define(old?: PlanDetail) {
       </>
     ),
     submit: "Save plan",
-    onSubmit: (entered) => {
+    onSubmit: async (entered) => {
+      if (!old) requireNewName(entered("name"), (await api.listPlans()).plans);
       const given = LIMITS.filter(({ name }) => entered(name));
       const limits = given.map(({ name, field }) => [field, Number(entered(name))]);
       return api.definePlan({ name: old?.name ?? entered("name"), ...Object.fromEntries(limits) });

@@ -180,3 +180,10 @@ export function Tabs<T extends string>(props: {
     </fieldset>
   );
 }
+
+/** For the routes that would replace what has that name. */
+export function requireNewName(name: string, taken: { name: string }[]) {
+  if (taken.some((each) => each.name === name.trim())) {
+    throw new Error("That name is taken. Edit the one that has it, or choose another.");
+  }
+}

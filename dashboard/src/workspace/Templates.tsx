@@ -8,7 +8,7 @@ import { useLoad } from "../loading";
 import { useOffset } from "../routing";
 import { Button } from "../ui/Button";
 import { ask, confirm, openDialog } from "../ui/dialogs";
-import { Choice, Field } from "../ui/Form";
+import { Choice, Field, requireNewName } from "../ui/Form";
 import { Empty, Loaded, Page } from "../ui/Page";
 import { Pager, Table } from "../ui/Table";
 import { Copyable } from "../ui/text";
@@ -29,6 +29,15 @@ const NUMBERS = {
 
 const each = <Name extends string, T>(labels: Record<Name, string>, make: (name: Name) => T) =>
   (Object.keys(labels) as Name[]).map(make);
+
+/** A chain's own, or else the workspace's. */
+async function templatesOf(chainKey: string | null) {
+  const found: TemplateDetail[] = [];
+  for await (const page of api.pages("listTemplates", { chainKey: chainKey ?? undefined })) {
+    found.push(...page.templates);
+  }
+  return found.filter((template) => Boolean(template.chainKey) === Boolean(chainKey));
+}
 
 function edit({ chains }: Account, old?: TemplateDetail) {
   ask({
@@ -63,17 +72,20 @@ function edit({ chains }: Account, old?: TemplateDetail) {
       </>
     ),
     submit: "Save template",
-    onSubmit: (entered) =>
-      api.createTemplate({
+    onSubmit: async (entered) => {
+      const chainKey = old?.chainKey ?? (entered("chain") || null);
+      if (!old) requireNewName(entered("name"), await templatesOf(chainKey));
+      return api.createTemplate({
         name: old?.name ?? entered("name"),
-        chainKey: old?.chainKey ?? (entered("chain") || null),
+        chainKey,
         description: entered("about"),
         format: entered<(typeof FORMATS)[number]>("format"),
         ...Object.fromEntries([
           ...each(LISTS, (name) => [name, commaSeparated(entered(name), old?.[name])]),
           ...each(NUMBERS, (name) => [name, entered(name) ? Number(entered(name)) : undefined]),
         ]),
-      }),
+      });
+    },
   });
 }
 

@@ -12,7 +12,8 @@ from ian_inference.embedding import Embedding, Probe, Profile, Vectors, passages
 from ian_inference.token_match import signs_of
 from ian_inference.transformer import LazyTransformer, Transformer
 
-_THREADS = min(os.cpu_count() or 1, 4)
+# One core is left to requests: a low priority does not hold against Postgres, or against the GIL.
+_THREADS = max(1, min((os.cpu_count() or 1) - 1, 4))
 # Bounds what recall reads of a very long thought. Later passages are matched by cosine alone.
 _PASSAGES_WITH_TOKENS = 16
 # All of a model's vectors lean one way. Taking off their mean over some unrelated sentences leaves

@@ -24,6 +24,7 @@ _SETTINGS = {
     "listen_addresses": "",
     "fsync": "on",
     "synchronous_commit": "on",
+    "max_connections": "400",  # Enough for the test suite's clusters, which share one.
     "shared_buffers": "128MB",
     "max_wal_size": "2GB",
     "dynamic_shared_memory_type": "mmap",

@@ -1,5 +1,6 @@
 """Backs up a server while it runs, and restores one that is stopped."""
 
+import asyncio
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
@@ -56,6 +57,7 @@ async def _restore(
         keyring = unlock(backup.manifest.wrapped_server_key, key)
     except CannotStart:
         raise CannotStart(f"Wrong master key for this backup. {_GIVE_THE_KEY}") from None
+    await _outwait_commands(site)
     master = site.master_key()
     if master is None:
         if site.folder is None:
@@ -74,9 +76,16 @@ async def mark_restored(site: Site, backed_up_at: datetime) -> Counter[str]:
     if (since := clock.from_datetime(backed_up_at)) > clock.now():
         raise CannotStart("That time is still to come. Give the time restored to, in UTC.")
     await require_stopped(site)
+    await _outwait_commands(site)
     platform = await platform_at(site)
     async with outbox.acting(site.pool, outbox.OPERATOR) as db:
         return await aftermath.settle(db, platform.keyring, platform.notary, since)
+
+
+async def _outwait_commands(site: Site) -> None:
+    """Kafka may deliver the last ones again, and a restored database would take them for new."""
+    if site.folder is None:
+        await asyncio.sleep(site.settings.command_timeout_seconds)
 
 
 def _key_of(backup: Archive, key_file: Path | None, site: Site) -> Key:

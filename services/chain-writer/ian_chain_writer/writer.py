@@ -45,9 +45,11 @@ class Writer:
         while True:
             try:
                 return await self._attempt(batch, retrying)
-            except Exception as error:
+            except BaseException as error:
                 self._chains.clear()
                 self._offsets = None
+                if not isinstance(error, Exception):
+                    raise
                 metrics.FAILED_COMMITS.labels(
                     "overtaken" if isinstance(error, _STALE) else "error"
                 ).inc()

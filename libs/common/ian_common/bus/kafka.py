@@ -5,9 +5,10 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
+import aiokafka
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
 from faststream import AckPolicy
@@ -32,6 +33,8 @@ _GROUP_MEMBER: dict[str, Any] = {
 }
 _MAX_RECORDS_PER_BATCH = 64
 _HOUSEKEEPING_SECONDS = 5
+# After an outage, a consumer can wait for its coordinator for ever. A rebalance is far shorter.
+_STUCK_SECONDS = 30
 # For each step of stopping, none of which can finish while Kafka or Postgres is down.
 _STOPPING_SECONDS = 3
 
@@ -162,30 +165,39 @@ class KafkaBus:
         Those that decide what has been done are in Postgres.
         """
         handled: dict[Any, int] = {}
+        consumer: AIOKafkaConsumer | None = None
 
         async def handle_and_note(records: list[ConsumerRecord]) -> None:
             await handle(records)
             handled.update({(each.topic, each.partition): each.offset + 1 for each in records})
 
-        async def commit() -> None:
-            if mine := {at: handled.pop(at) for at in consumer.assignment() if at in handled}:
-                with suppress(KafkaError):
-                    await consumer.commit(mine)
+        async def join() -> AIOKafkaConsumer:
+            how = {"group_id": self._settings.name(group), **_GROUP_MEMBER}
+            consuming = self._consuming(handle_and_note, topic, **how)
+            return await membership.enter_async_context(consuming)
 
-        group_id = self._settings.name(group)
-        async with (
-            self._consuming(handle_and_note, topic, group_id=group_id, **_GROUP_MEMBER) as consumer,
-            repeating(commit, pause=_HOUSEKEEPING_SECONDS),
-        ):
-            yield
+        async def tend() -> None:
+            nonlocal consumer
+            try:
+                async with asyncio.timeout(_STUCK_SECONDS):
+                    consumer = consumer or await join()
+                    await _commit(consumer, topic, handled)
+            except TimeoutError:
+                logger.warning("The group %s does not answer. Joining it afresh.", group)
+                consumer = None
+                await membership.aclose()
+
+        async with AsyncExitStack() as membership:
+            consumer = await join()
+            async with repeating(tend, pause=_HOUSEKEEPING_SECONDS):
+                yield
 
     @asynccontextmanager
     async def _consuming(
         self, handle: Callable[[list[ConsumerRecord]], Awaitable[None]], *topics: str, **how: Any
     ) -> AsyncIterator[AIOKafkaConsumer]:
         subscriber = self._broker.subscriber(*topics, ack_policy=AckPolicy.MANUAL, **how)
-        await subscriber.start()
-        consumer, handling = subscriber.consumer, asyncio.Lock()
+        handling = asyncio.Lock()
 
         # FastStream's own batch loop sleeps after an empty poll, which a caller would wait out.
         async def poll() -> None:
@@ -195,6 +207,8 @@ class KafkaBus:
                     await handle(records)
 
         try:
+            await subscriber.start()
+            consumer = subscriber.consumer
             async with repeating(poll):
                 yield consumer
                 # Finish what is in hand. The group's next member gets whatever was polled since.
@@ -203,9 +217,20 @@ class KafkaBus:
             await _briefly(subscriber.stop())
 
 
+async def _commit(consumer: AIOKafkaConsumer, topic: str, handled: dict[Any, int]) -> None:
+    """With nothing to commit it asks a question, so it always waits for the group's coordinator."""
+    with suppress(KafkaError):
+        if mine := {at: handled.pop(at) for at in consumer.assignment() if at in handled}:
+            await consumer.commit(mine)
+        else:
+            await consumer.committed(aiokafka.TopicPartition(topic, 0))
+
+
 async def _briefly(step: Awaitable[object]) -> None:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(step, _STOPPING_SECONDS)
+    """In a task of its own, since a consumer that is stopped in an outage raises a cancellation."""
+    task = asyncio.ensure_future(step)
+    await asyncio.wait([task], timeout=_STOPPING_SECONDS)
+    task.cancel()
 
 
 def _report_loss(error: BaseException | None) -> None:

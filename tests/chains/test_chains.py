@@ -1,3 +1,4 @@
+from ian_memory.chains.names import nearest
 from tests.support.api import CHAIN
 
 
@@ -63,3 +64,19 @@ def test_status_counts_events(api):
 def test_bootstrap_refuses_the_servers_own_agent(api):
     fields = {"chain_key": "new", "agent_id": "ianagents", "content": "A shop"}
     assert api.refused(422, "POST", "/v1/chains/bootstrap", **fields)["field"] == "agent_id"
+
+
+def test_a_new_chain_makes_a_remembered_name_ambiguous_at_once(api):
+    api.post("/v1/workspaces", workspace_key="team")
+    api.append("one")
+    assert api.search() == ["one"]
+    api.append("two", chain_key=f"team/{CHAIN}")
+    error = api.refused(409, "GET", f"/v1/chains/{CHAIN}")
+    assert sorted(error["choices"]) == [f"default/{CHAIN}", f"team/{CHAIN}"]
+
+
+def test_the_nearest_name_is_found_among_many_that_are_alike():
+    names = [f"billing-{number}" for number in range(200)]
+    assert nearest("Biling-137", names)[0] == "billing-137"
+    assert nearest("bliling", [*names, "billing"])[0] == "billing"
+    assert nearest("shipping", [*names, "shipping"]) == []

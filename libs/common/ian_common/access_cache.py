@@ -14,6 +14,7 @@ from ian_common.ids import new_uuid
 T = TypeVar("T")
 
 _CHANGED = "access_changed"
+_APPEARED = "chain_appeared"
 _FORGOTTEN = "access_forgotten"
 # Each listener holds this lock, shared, so that Postgres can say who is listening.
 _LISTENER_LOCK = 0x1A4A6E41
@@ -42,6 +43,8 @@ class AccessCache:
         self._entries: dict[Hashable, tuple[float, Any]] = {}
         self._listening = False
         self._confirmations: dict[str, asyncio.Queue[int]] = {}
+        self.new_chains = 0
+        """Rises when a chain appears. It belongs in the key of what that could make untrue."""
 
     async def get(self, key: Hashable, load: Callable[[], Awaitable[T]]) -> T:
         """The cached value, or what `load` returns. None is never cached."""
@@ -60,6 +63,9 @@ class AccessCache:
 
     def forget(self) -> None:
         self._entries = {}
+
+    def note_new_chain(self, *_: object) -> None:
+        self.new_chains += 1
 
     async def announce_change(self, db: Database) -> None:
         """Call after a commit. Once it returns, no process answers from what it knew before.
@@ -97,6 +103,7 @@ class AccessCache:
         try:
             connection.add_termination_listener(on_loss)
             await connection.add_listener(_CHANGED, on_change)
+            await connection.add_listener(_APPEARED, self.note_new_chain)
             await connection.add_listener(_FORGOTTEN, self._on_confirmation)
             await connection.execute("SELECT pg_advisory_lock_shared($1)", _LISTENER_LOCK)
             self.forget()

@@ -1,6 +1,7 @@
 """The master key, which is never in the database, and the keys that it wraps."""
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,12 +73,11 @@ def unlock(wrapped_server_key: bytes, master: Key) -> Keyring:
 
 
 async def rewrap(transaction: Database, old: Keyring, master: Key) -> None:
-    """Put every key that `old` opens under another master key."""
-    new = Keyring(master, old.server)
-    chains = await transaction.fetch("SELECT uuid, wrapped_key FROM chains")
-    await transaction.executemany(
-        "UPDATE chains SET wrapped_key = $2 WHERE uuid = $1",
-        [(uuid, new.wrap(old.unwrap(wrapped, uuid), uuid)) for uuid, wrapped in chains],
-    )
+    """Put every key that `old` opens under another master key. A damaged one is left as it is."""
+    new, rewrapped = Keyring(master, old.server), []
+    for uuid, wrapped in await transaction.fetch("SELECT uuid, wrapped_key FROM chains"):
+        with suppress(Damaged):
+            rewrapped.append((uuid, new.wrap(old.unwrap(wrapped, uuid), uuid)))
+    await transaction.executemany("UPDATE chains SET wrapped_key = $2 WHERE uuid = $1", rewrapped)
     wrapped_server_key = master.seal(old.server.secret, _SERVER_KEY)
     await transaction.execute("UPDATE keyring SET wrapped_server_key = $1", wrapped_server_key)

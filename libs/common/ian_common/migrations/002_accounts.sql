@@ -60,5 +60,12 @@ CREATE TRIGGER access_changed AFTER UPDATE OR DELETE ON api_keys
     EXECUTE FUNCTION notify_access_changed();
 CREATE TRIGGER access_changed AFTER UPDATE OF workspace_id, name_tag OR DELETE ON chains
     EXECUTE FUNCTION notify_access_changed();
+
+-- A new chain takes nobody's access away. It can only make a name ambiguous.
+CREATE FUNCTION notify_chain_appeared() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NOTIFY chain_appeared;
+    RETURN NULL;
+END $$;
 CREATE TRIGGER chain_appeared AFTER UPDATE OF size ON chains
-    FOR EACH ROW WHEN (OLD.size = 0 AND NEW.size > 0) EXECUTE FUNCTION notify_access_changed();
+    FOR EACH ROW WHEN (OLD.size = 0 AND NEW.size > 0) EXECUTE FUNCTION notify_chain_appeared();

@@ -152,7 +152,7 @@ class Call:
             raise
         self.has_committed |= not chain.is_hidden
         if not chain.exists:
-            self.runtime.platform.access_cache.forget()
+            self.runtime.platform.access_cache.note_new_chain()
         return result
 
     @asynccontextmanager

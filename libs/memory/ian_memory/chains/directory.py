@@ -1,11 +1,10 @@
 """Finds chains by name, among those within a caller's reach."""
 
-import difflib
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Collection, Hashable
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import asyncpg
 
@@ -20,12 +19,13 @@ from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.admin import outbox
 from ian_memory.chains.deletion import discard_hidden
-from ian_memory.chains.names import place_for, split
+from ian_memory.chains.names import nearest, place_for, split
 from ian_memory.chains.rules import ChainSettings, chain_exists
 
 _SEALED_NAME = b"chain name"
 _VISIBLE = "size > 0 AND name_tag IS NOT NULL"
 _IN_REACH = "workspace_id = ANY($1) AND ($2::bigint[] IS NULL OR id = ANY($2))"
+_NEWEST = f"{_IN_REACH} AND {_VISIBLE} ORDER BY id DESC LIMIT $3"
 # Suggestions come from the newest chains only, so that a miss stays cheap.
 _SUGGESTION_CANDIDATES = 200
 
@@ -45,7 +45,18 @@ class Chain:
     log: ChainLog
 
 
+class Listing(NamedTuple):
+    chains: list[Chain]
+    unreadable: list[str]
+    """The UUIDs of those that were passed over."""
+
+
 class Directory:
+    """A chain whose key or name is damaged raises `Damaged` when it is asked for by name.
+
+    Everywhere else it is passed over, so that it takes no other chain down with it.
+    """
+
     def __init__(self, platform: Platform) -> None:
         self._pool = platform.pool
         self._keyring = platform.keyring
@@ -53,17 +64,18 @@ class Directory:
 
     async def find(self, caller: Caller, chain_key: str) -> Chain | None:
         # A caller read before a change of access must not leave answers for one read after it.
-        address = (caller.reach_fingerprint, chain_key)
+        address: Hashable = (caller.reach_fingerprint, chain_key)
+        if len(caller.grants) > 1:
+            address = (address, self._cache.new_chains)
         return await self._cache.get(address, partial(self._find, caller, chain_key))
 
-    async def page(self, caller: Caller, limit: int | None = None, offset: int = 0) -> list[Chain]:
+    async def page(self, caller: Caller, limit: int | None = None) -> list[Chain]:
         """Newest first."""
-        return await self._select(
-            f"{_IN_REACH} AND {_VISIBLE} ORDER BY id DESC LIMIT $3 OFFSET $4",
-            *_reach(caller),
-            limit,
-            offset,
-        )
+        return await self._select(_NEWEST, *_reach(caller), limit)
+
+    async def listing(self, caller: Caller, limit: int, offset: int) -> Listing:
+        rows = await self._rows(f"{_NEWEST} OFFSET $4", *_reach(caller), limit, offset)
+        return self._open_all(rows)
 
     async def count(self, caller: Caller) -> int:
         query = f"SELECT count(*) FROM chains WHERE {_IN_REACH} AND {_VISIBLE}"
@@ -126,10 +138,10 @@ class Directory:
         workspace_id, name_tag = grant.workspace_id, self._name_tag(name)
         await self._require_room(grant, name_tag)
         await self._insert(workspace_id, name, name_tag)
-        found = await self._select("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
+        found = await self._rows("workspace_id = $1 AND name_tag = $2", workspace_id, name_tag)
         if not found:
             raise ChainGone
-        return found[0]
+        return self._open(found[0])
 
     @asynccontextmanager
     async def hidden(
@@ -145,7 +157,7 @@ class Directory:
         """
         grant, name = place_for(caller, chain_key)
         address = (grant.workspace_id, self._name_tag(name))
-        if await self._select(f"workspace_id = $1 AND name_tag = $2 AND {_VISIBLE}", *address):
+        if await self._rows(f"workspace_id = $1 AND name_tag = $2 AND {_VISIBLE}", *address):
             raise chain_exists()
         await self._require_room(grant, address[1])
         source_id = forked_from.id if forked_from else None
@@ -168,14 +180,16 @@ class Directory:
         return replace(chain, workspace_id=to.workspace_id)
 
     async def similar_names(self, caller: Caller, chain_key: str) -> list[str]:
-        wanted = split(caller, chain_key)[1]
-
         async def load() -> list[str]:
-            return [chain.name for chain in await self.page(caller, _SUGGESTION_CANDIDATES)]
+            query = f"SELECT uuid, wrapped_key, sealed_name FROM chains WHERE {_NEWEST}"
+            names = []
+            for row in await self._pool.fetch(query, *_reach(caller), _SUGGESTION_CANDIDATES):
+                with suppress(Damaged):
+                    names.append(self._unlock(row)[1])
+            return names
 
-        newest = await self._cache.get(caller.reach_fingerprint, load)
-        names = {name.casefold(): name for name in newest if name != wanted}
-        return [names[near] for near in difflib.get_close_matches(wanted.casefold(), names, 3, 0.7)]
+        newest = await self._cache.get((caller.reach_fingerprint, self._cache.new_chains), load)
+        return nearest(split(caller, chain_key)[1], newest)
 
     async def not_found(self, caller: Caller, chain_key: str) -> NotFound:
         similar = await self.similar_names(caller, chain_key)
@@ -189,21 +203,21 @@ class Directory:
 
     async def _find(self, caller: Caller, chain_key: str) -> Chain | None:
         grants, name = split(caller, chain_key)
-        found = await self._select(
+        rows = await self._rows(
             f"{_IN_REACH} AND {_VISIBLE} AND name_tag = $3",
             [grant.workspace_id for grant in grants],
             caller.chain_ids,
             self._name_tag(name),
         )
-        if len(found) > 1:
-            choices = [qualified_name(caller, chain) for chain in found]
+        if len(rows) > 1:
+            choices = [_qualified(caller, row["workspace_id"], name) for row in rows]
             raise Conflict(
                 f"Several workspaces have a chain of this name. Say {' or '.join(choices)}.",
                 code="ambiguous_chain",
                 field="chain_key",
                 choices=choices,
             )
-        return found[0] if found else None
+        return self._open(rows[0]) if rows else None
 
     async def _insert(
         self,
@@ -262,21 +276,40 @@ class Directory:
         return self._keyring.server.tag("chain", name)
 
     async def _select(self, condition: str, *arguments: Any) -> list[Chain]:
-        rows = await self._pool.fetch(
+        return self._open_all(await self._rows(condition, *arguments)).chains
+
+    async def _rows(self, condition: str, *arguments: Any) -> list[asyncpg.Record]:
+        return await self._pool.fetch(
             "SELECT chains.*, key_tag AS settings_tag, sealed AS sealed_settings"
             f" FROM chains LEFT JOIN records ON chain_id = id AND kind = '{ChainSettings.__name__}'"
             f" WHERE {condition}",
             *arguments,
         )
-        return [self._open(row) for row in rows]
+
+    def _open_all(self, rows: list[asyncpg.Record]) -> Listing:
+        listing = Listing([], [])
+        for row in rows:
+            try:
+                listing.chains.append(self._open(row))
+            except Damaged:
+                listing.unreadable.append(row["uuid"])
+        return listing
+
+    def _unlock(self, row: asyncpg.Record) -> tuple[Key, str]:
+        """A chain's key and its name."""
+        try:
+            key = self._keyring.unwrap(row["wrapped_key"], row["uuid"])
+            return key, key.open(row["sealed_name"] or b"", _SEALED_NAME).decode()
+        except Damaged:
+            raise Damaged("This chain's key or name has been altered. Restore a backup.") from None
 
     def _open(self, row: asyncpg.Record) -> Chain:
-        key = self._keyring.unwrap(row["wrapped_key"], row["uuid"])
+        key, name = self._unlock(row)
         return Chain(
             id=row["id"],
             uuid=row["uuid"],
             workspace_id=row["workspace_id"],
-            name=key.open(row["sealed_name"], _SEALED_NAME).decode(),
+            name=name,
             created_at=clock.from_datetime(row["created_at"]),
             settings=_settings(key, row["settings_tag"], row["sealed_settings"]),
             exists=row["size"] > 0,
@@ -295,9 +328,13 @@ def _settings(key: Key, tag: bytes, sealed: bytes | None) -> ChainSettings:
 
 def qualified_name(caller: Caller, chain: Chain) -> str:
     """`workspace/chain`, with the workspace's id where two accounts use the same key."""
-    key = caller.grants[chain.workspace_id].workspace_key
+    return _qualified(caller, chain.workspace_id, chain.name)
+
+
+def _qualified(caller: Caller, workspace_id: int, name: str) -> str:
+    key = caller.grants[workspace_id].workspace_key
     is_unique = sum(grant.workspace_key == key for grant in caller.grants.values()) == 1
-    return f"{key if is_unique else chain.workspace_id}/{chain.name}"
+    return f"{key if is_unique else workspace_id}/{name}"
 
 
 def _reach(caller: Caller) -> tuple[list[int], frozenset[int] | None]:

@@ -1,6 +1,10 @@
 """A chain's name is bare, or `workspace/chain`."""
 
+import difflib
+import heapq
 import unicodedata
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import Annotated
 
 import regex
@@ -13,6 +17,7 @@ Slug = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,6
 """The key of a workspace or a connector, which stands in paths."""
 
 _NAME = regex.compile(r"\w[\w.:@+-]{0,127}")
+_COMPARED_CLOSELY = 12
 
 
 def split(caller: Caller, chain_key: str) -> tuple[list[Grant], str]:
@@ -34,3 +39,17 @@ def place_for(caller: Caller, chain_key: str) -> tuple[Grant, str]:
         )
     caller.require_in(grants[0].workspace_id, CREATE_CHAINS)
     return grants[0], name
+
+
+def nearest(wanted: str, names: Iterable[str]) -> list[str]:
+    """Up to three other names that may have been meant."""
+    spellings = {name.casefold(): name for name in names if name != wanted}
+    folded = wanted.casefold()
+    pairs = set(pairwise(f" {folded} "))
+
+    def likeness(name: str) -> float:
+        return len(pairs.intersection(pairwise(f" {name} "))) / (len(name) + len(folded))
+
+    # difflib is slow, so it sees only those that share the most pairs of letters.
+    likely = heapq.nlargest(_COMPARED_CLOSELY, spellings, key=likeness)
+    return [spellings[near] for near in difflib.get_close_matches(folded, likely, 3, 0.7)]

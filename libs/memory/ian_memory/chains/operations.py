@@ -1,12 +1,8 @@
-from collections.abc import Mapping
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
 from ian_accounts.access import CREATE_CHAINS, ERASE, MANAGE, READ, WRITE, AccessMode
-from ian_common.log.reader import records_of_each
-from ian_common.log.state import Record, Slot
-from ian_memory.agents.rules import Roster
 from ian_memory.api.call import Call
 from ian_memory.api.models import (
     Content,
@@ -23,12 +19,11 @@ from ian_memory.chains import deletion
 from ian_memory.chains.directory import Chain, qualified_name
 from ian_memory.chains.events import ChainConfigured, DedupMode
 from ian_memory.chains.key_operations import issue_chain_key
-from ian_memory.chains.rules import ChainSettings, ConfigureChain, CreateChain
+from ian_memory.chains.rules import ConfigureChain, CreateChain
+from ian_memory.chains.summaries import Summary, summarise
 from ian_memory.thoughts.appending import AgentId, Appended, Deduplicated, NewThought, append_to
-from ian_memory.thoughts.rules import Tip
 
 _CONSUMERS = ("embedder", "graph", "webhooks")
-_DESCRIBING: list[Slot] = [(Tip, ""), (Roster, ""), (ChainSettings, "")]
 
 
 class ChainDetail(Output):
@@ -47,16 +42,16 @@ class ChainDetail(Output):
     """The last thought's `chain_hash`."""
     created_at: Instant
     last_activity: Instant
+    damaged: bool
+    """Its counts or settings could not be read, so those shown are not its own. Verify it."""
 
 
 async def describe(call: Call, chain: Chain) -> ChainDetail:
-    return _detail(call, chain, await chain.log.records(_DESCRIBING))
+    return _detail(call, *await summarise([chain]))
 
 
-def _detail(call: Call, chain: Chain, records: Mapping[Slot, Record | None]) -> ChainDetail:
-    tip, roster, settings = (record or slot[0]() for slot, record in records.items())
-    assert isinstance(tip, Tip) and isinstance(roster, Roster)
-    assert isinstance(settings, ChainSettings)
+def _detail(call: Call, summary: Summary) -> ChainDetail:
+    chain, settings, tip = summary.chain, summary.settings, summary.tip
     grant = call.caller.grants[chain.workspace_id]
     return ChainDetail(
         chain_key=chain.name,
@@ -68,11 +63,12 @@ def _detail(call: Call, chain: Chain, records: Mapping[Slot, Record | None]) -> 
         description=settings.description,
         access_mode=settings.access_mode,
         dedup=settings.dedup,
-        thought_count=tip.count - tip.erased,
-        agent_count=roster.count,
+        thought_count=summary.thoughts,
+        agent_count=summary.roster.count,
         head_hash=tip.chain_hash,
         created_at=chain.created_at,
         last_activity=tip.at or chain.created_at,
+        damaged=summary.is_damaged,
     )
 
 
@@ -161,6 +157,8 @@ class ListChains(Input):
 
 class ChainList(Output):
     chains: list[ChainDetail]
+    unreadable: list[str]
+    """The `project_uuid` of each chain of this page whose key or name is damaged."""
     total: int
     limit: int
     offset: int
@@ -170,11 +168,10 @@ class ChainList(Output):
 async def list_chains(call: Call, request: ListChains) -> ChainList:
     """List the chains that this key can reach, newest first."""
     directory = call.runtime.directory
-    chains = await directory.page(call.caller, request.limit, request.offset)
-    logs = [chain.log for chain in chains]
-    records = await records_of_each(call.runtime.platform.pool, logs, _DESCRIBING)
+    chains, unreadable = await directory.listing(call.caller, request.limit, request.offset)
     return ChainList(
-        chains=[_detail(call, *each) for each in zip(chains, records, strict=True)],
+        chains=[_detail(call, summary) for summary in await summarise(chains)],
+        unreadable=unreadable,
         total=await directory.count(call.caller),
         limit=request.limit,
         offset=request.offset,

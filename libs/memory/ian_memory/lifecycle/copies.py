@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator, Iterable
 from typing import Literal, NamedTuple, TypeAlias
 
+from ian_common.errors import Damaged
+from ian_common.log.reader import ChainLog
 from ian_memory.api.call import Call
 from ian_memory.api.models import Output
 from ian_memory.chains.directory import Chain, qualified_name
@@ -67,8 +69,17 @@ async def _across_forks(
     for member in family.values():
         copies = {copy_uuid(member.uuid, origin): uuid for origin, uuid in origins.items()}
         wanted = origins | copies
-        for uuid in await member.log.subjects(Thought, list(wanted)):
+        for uuid in await _held(member.log, list(wanted)):
             yield _Found(member, uuid, "fork" if uuid in copies else "original", wanted[uuid])
+
+
+async def _held(log: ChainLog, uuids: list[str]) -> Iterable[str]:
+    """Those that are not erased. Where that cannot be read, all that the chain ever had."""
+    try:
+        return await log.subjects(Thought, uuids)
+    except Damaged:
+        query = "SELECT DISTINCT subject FROM events WHERE subject = ANY($2) AND chain_id + 0 = $1"
+        return [uuid for (uuid,) in await log.db.fetch(query, log.chain_id, uuids)]
 
 
 async def _within(call: Call, chain: Chain, erased: list[ThoughtAppended]) -> AsyncIterator[_Found]:

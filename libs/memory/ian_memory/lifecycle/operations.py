@@ -7,6 +7,7 @@ from ian_common import clock
 from ian_memory.api.call import Call
 from ian_memory.api.models import Description, Input, Label, Output
 from ian_memory.api.operation import operation
+from ian_memory.chains.directory import Chain
 from ian_memory.lifecycle import rules
 from ian_memory.lifecycle.changing import (
     MAX_BULK,
@@ -15,7 +16,7 @@ from ian_memory.lifecycle.changing import (
     change_many,
     change_one,
 )
-from ian_memory.lifecycle.scope import chains_in_scope
+from ian_memory.lifecycle.scope import in_each_chain
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.reading import OneThought
 from ian_memory.thoughts.thought import Thought
@@ -128,13 +129,16 @@ class Processed(Output):
 @operation("POST /v1/lifecycle/process-expired", WRITE, tool="ianagents_process_expired")
 async def process_expired(call: Call, request: ProcessExpired) -> Processed:
     """Record the expiry of thoughts whose time has passed. Reads hide them even without this."""
-    archived = 0
-    for chain in await chains_in_scope(call, request.chain_key):
+
+    async def expire(chain: Chain) -> int:
         index, now = await call.view(chain, ThoughtIndex), clock.now()
         present, _, hidden = index.standing(now)
         rows = (present & hidden).nonzero()[0].tolist()
         due = tuple(index.uuids[row] for row in rows if not index.status(row).archived)
+        archived = 0
         for first in range(0, len(due), MAX_BULK):
             command = rules.ExpireThoughts(uuids=due[first : first + MAX_BULK])
             archived += sum(result.changed for result in await call.send(chain, command))
-    return Processed(archived=archived)
+        return archived
+
+    return Processed(archived=sum(await in_each_chain(call, request.chain_key, expire)))

@@ -34,6 +34,8 @@ class ChainDetail(TypedDict):
     """The last thought's `chain_hash`."""
     created_at: str
     last_activity: str
+    damaged: bool
+    """Its counts or settings could not be read, so those shown are not its own. Verify it."""
 
 class CreatedChain(ChainDetail):
     api_key: str
@@ -49,6 +51,8 @@ class Bootstrapped(TypedDict):
 
 class ChainList(TypedDict):
     chains: list[t.ChainDetail]
+    unreadable: list[str]
+    """The `project_uuid` of each chain of this page whose key or name is damaged."""
     total: int
     limit: int
     offset: int

@@ -52,6 +52,8 @@ export interface ChainDetail {
   thoughtCount: number, agentCount: number, createdAt: string, lastActivity: string,
   /** The last thought's `chain_hash`. */
   headHash: string | null,
+  /** Its counts or settings could not be read, so those shown are not its own. Verify it. */
+  damaged: boolean,
 }
 export interface CreatedChain extends t.ChainDetail {
   /** Reaches this chain alone. Shown once. */
@@ -64,6 +66,8 @@ export interface Bootstrapped {
 }
 export interface ChainList {
   chains: t.ChainDetail[], total: number, limit: number, offset: number,
+  /** The `project_uuid` of each chain of this page whose key or name is damaged. */
+  unreadable: string[],
 }
 export interface DeletedChain {
   chainKey: string, deleted: boolean,

@@ -20,7 +20,7 @@ from ian_memory.chains.directory import Chain, qualified_name
 from ian_memory.chains.events import ChainConfigured, DedupMode
 from ian_memory.chains.key_operations import issue_chain_key
 from ian_memory.chains.rules import ConfigureChain, CreateChain
-from ian_memory.chains.summaries import Summary, summarise
+from ian_memory.chains.summaries import Summary, summaries_of
 from ian_memory.thoughts.appending import AgentId, Appended, Deduplicated, NewThought, append_to
 
 _CONSUMERS = ("embedder", "graph", "webhooks")
@@ -47,7 +47,7 @@ class ChainDetail(Output):
 
 
 async def describe(call: Call, chain: Chain) -> ChainDetail:
-    return _detail(call, *await summarise([chain]))
+    return _detail(call, *await summaries_of([chain]))
 
 
 def _detail(call: Call, summary: Summary) -> ChainDetail:
@@ -170,7 +170,7 @@ async def list_chains(call: Call, request: ListChains) -> ChainList:
     directory = call.runtime.directory
     chains, unreadable = await directory.listing(call.caller, request.limit, request.offset)
     return ChainList(
-        chains=[_detail(call, summary) for summary in await summarise(chains)],
+        chains=[_detail(call, summary) for summary in await summaries_of(chains)],
         unreadable=unreadable,
         total=await directory.count(call.caller),
         limit=request.limit,

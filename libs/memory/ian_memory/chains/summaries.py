@@ -34,7 +34,7 @@ class Summary:
         return self.tip.count - self.tip.erased
 
 
-async def summarise(chains: Sequence[Chain]) -> list[Summary]:
+async def summaries_of(chains: Sequence[Chain]) -> list[Summary]:
     if not chains:
         return []
     summaries = {chain.id: Summary(chain, chain.settings) for chain in chains}

@@ -44,10 +44,14 @@ class Example(NamedTuple):
     text: str
 
 
+def pages():
+    return [file for pattern in _PAGES for file in sorted(ROOT.glob(pattern))]
+
+
 @cache
 def every_example():
     found = []
-    for file in (file for pattern in _PAGES for file in sorted(ROOT.glob(pattern))):
+    for file in pages():
         page = file.relative_to(ROOT).as_posix()
         for _, _, language, text in _FENCED.findall(file.read_text()):
             whole = f"{page} {language}\n{dedent(text)}"

@@ -27,7 +27,7 @@ Send `Authorization: Bearer KEY`, or `?key=KEY`. Fields go in the path, the quer
 those in **bold** are required. In a query, a list is written with commas. A *time* is ISO 8601, a
 date, or an age such as `3d`. A chain is `name` or `workspace/name`; if the name is also a word of
 a route, such as `status`, write the slash as `%2F`. *Needs* gives the least tier, and any least
-reach of key and access mode. See also [errors](errors.md), [limits](limits.md) and [links](memo.md).
+reach of key and access mode. See [errors](errors.md), [limits](limits.md) and [links](memo.md).
 """
 _TOOLS = f"""# MCP tools
 

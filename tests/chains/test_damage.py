@@ -56,6 +56,9 @@ def test_what_spans_chains_still_works_for_the_others(api, damage, statement):
     assert api.append("two", chain_key=f"{CHAIN}s")["similar_chains"] == [CHAIN]
     assert api.refused(404, "GET", "/v1/chains/projcet")["similar_chains"][0] == CHAIN
     assert api.post("/v1/lifecycle/process-expired") == {"archived": 0}
+    assert CHAIN in {agent["chain_key"] for agent in api.get("/v1/agents")["agents"]}
+    assert api.get("/v1/workspaces/default/usage")["usage"]["thoughts_per_chain"] == 1
+    assert CHAIN in api.post("/v1/agents/tester/disable")["chain_keys"]
     erased = api.delete(f"/v1/thoughts/{api.everything()[0]['uuid']}")
     copies = [copy["chain_key"] for copy in erased["remaining_copies"]]
     assert copies == ([] if statement in UNREADABLE else ["default/fork"])

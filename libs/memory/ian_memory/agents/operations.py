@@ -10,7 +10,7 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Description, InChain, Input, Instant, Label, Offset, Output
 from ian_memory.api.operation import operation
 from ian_memory.chains.directory import Chain
-from ian_memory.lifecycle.scope import chains_in_scope
+from ian_memory.lifecycle.scope import in_each_chain
 from ian_memory.thoughts.appending import AgentId
 
 EXAMPLE = {"agent_id": "claude-code"}
@@ -96,11 +96,12 @@ class AgentList(Output):
 @operation("GET /v1/agents", READ, tool="ianagents_list_agents")
 async def list_agents(call: Call, request: ListAgents) -> AgentList:
     """List the agents of a chain, or of all chains."""
-    found = [
-        (chain, agent_id, agent)
-        for chain in await chains_in_scope(call, request.chain_key)
-        for agent_id, agent in sorted((await chain.log.records_of(Agent)).items())
-    ]
+
+    async def agents_of(chain: Chain) -> list[tuple[Chain, str, Agent]]:
+        return [(chain, *each) for each in sorted((await chain.log.records_of(Agent)).items())]
+
+    by_chain = await in_each_chain(call, request.chain_key, agents_of)
+    found = [each for agents in by_chain for each in agents]
     page = found[request.offset : request.offset + request.limit]
     return AgentList(agents=[_describe(*each) for each in page], total=len(found))
 
@@ -144,10 +145,13 @@ async def enable_agent(call: Call, request: Switch) -> Switched:
 
 async def _switch(call: Call, request: Switch, disabled: bool) -> Switched:
     agent_id, names = request.agent_id, []
-    for chain in await chains_in_scope(call, request.chain_key):
+
+    async def switch(chain: Chain) -> None:
         if (await chain.log.record(Agent, agent_id)).registered_at:
             await call.send(chain, SwitchAgent(agent_id=agent_id, disabled=disabled))
             names.append(chain.name)
+
+    await in_each_chain(call, request.chain_key, switch)
     if not names:
         raise no_such_agent(agent_id)
     status: Literal["active", "disabled"] = "disabled" if disabled else "active"

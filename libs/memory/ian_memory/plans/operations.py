@@ -9,7 +9,7 @@ from ian_common.errors import Conflict, NotFound
 from ian_memory.api.call import Call
 from ian_memory.api.models import Input, Nothing, Offset, Output, PageSize, RowId
 from ian_memory.api.operation import operation
-from ian_memory.thoughts.rules import Tip
+from ian_memory.chains.summaries import summaries_of
 from ian_memory.workspaces.operations import InWorkspace, WorkspaceSummary, summarise
 
 PlanName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_-]{0,63}$")]
@@ -142,8 +142,7 @@ async def workspace_usage(call: Call, request: InWorkspace) -> WorkspaceUsage:
     grant, runtime = call.workspace(request.workspace_key), call.runtime
     workspace = await runtime.accounts.workspaces.get(grant.workspace_id)
     chains = await runtime.directory.page(call.caller.within(grant))
-    tips = [await chain.log.record(Tip) for chain in chains]
-    thoughts = [tip.count - tip.erased for tip in tips]
+    thoughts = [summary.thoughts for summary in await summaries_of(chains)]
     return WorkspaceUsage(
         workspace_key=grant.workspace_key,
         plan=_detail(workspace.plan),

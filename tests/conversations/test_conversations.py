@@ -196,6 +196,37 @@ def test_catching_up_neither_relearns_the_forgotten_nor_undoes_what_is_newer(mem
     assert memory.names() == ["Alice"]
 
 
+@pytest.mark.parametrize("peer", [{}, {"peer_id": "ana"}])
+def test_catching_up_follows_an_entry_that_has_been_renamed_since(memory, llm, peer):
+    chat = Chat(memory, llm, **peer)
+    alice, bob, zed = map(memory.upsert, ("Alice", "Bob", "Zed"))
+    llm.fails(500)
+    chat.say("Alice, who is calm, mentors Bob. Zed cooks.")
+    for each, name in ((alice, "Alicia"), (bob, "Robert"), (zed, "Zoe")):
+        memory.patch(at(each), name=name, generation=memory.read(each)["generation"])
+    memory.forget(zed)
+    taught = [entry(ALICE, characteristics=["calm"]), entry({**BOB, "name": "Zed"})]
+    llm.says(lesson(entries=taught, relationships=[mentors(ALICE, BOB)]))
+    assert chat.api.post(f"{chat.path}/catch-up")["unlearned"] == 0
+    assert set(memory.names(**peer)) == {"Alicia", "Robert"}
+    assert memory.links(**peer) == {("Alicia", "mentor of", "Robert")}
+
+
+def test_one_late_pass_does_not_hide_a_correction_from_the_next(memory, chat, llm):
+    alice = memory.upsert("Alice")
+    for passes, message in enumerate(("Alice is calm.", "Alice, a designer, was laid off."), 1):
+        for _ in range(passes):
+            llm.fails(500)
+        chat.say(message)
+    memory.upsert("Alice", hint="An engineer", status="employed")
+    llm.says(lesson(entries=[entry(ALICE, characteristics=["calm"])]))
+    layoff = event("layoff", ALICE, status="unemployed")
+    llm.says(lesson(entries=[entry(ALICE, hint="A designer")], events=[layoff]))
+    assert chat.api.post(f"{chat.path}/catch-up")["unlearned"] == 0
+    caught_up = memory.read(alice)
+    assert (caught_up["hint"], caught_up["status"]) == ("An engineer", "employed")
+
+
 def test_a_late_event_leaves_a_status_that_has_been_corrected_since(memory, chat, llm):
     alice, bob = memory.upsert("Alice"), memory.upsert("Bob")
     llm.fails(500)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import TypeVar
 
 from ian_common import clock
 from ian_common.errors import Invalid
@@ -22,6 +23,8 @@ from ian_memory.project.requests import EntryEdit, NewEntry, NewEvent, NewRelati
 from ian_memory.project.versions import OPEN
 from ian_memory.search.cues import FUNCTION_TERMS
 from ian_memory.search.terms import text_terms
+
+N = TypeVar("N", bound=Named)
 
 _YEAR_OR_MONTH = re.compile(r"([0-9]{4})(?:-([0-9]{2}))?")
 
@@ -48,7 +51,7 @@ class Plan:
 
     def changes(self, lesson: Lesson) -> Iterator[Change]:
         for entry in lesson.entries:
-            yield from self._merge(entry)
+            yield from self._merge(self._as_now_called(entry))
         for pair in lesson.remove_relationships:
             ends = self._ends(pair)
             if ends and self._history.present(relationship_uuid(*ends)):
@@ -62,7 +65,7 @@ class Plan:
                 continue
             if uuid not in self._shown:
                 self.unseen.append(uuid)
-            elif not self._is_newer(self._shown[uuid]):
+            elif not self._has_changed_since(uuid):
                 yield ForgetEntry(peer=self._peer, uuid=uuid, if_present=True)
 
     def _merge(self, learned: LearnedEntry) -> Iterator[Change]:
@@ -76,12 +79,13 @@ class Plan:
         upsert = NewEntry.model_validate(stated).change(self._peer)
         self._uuids.setdefault(key, entry.subject if entry else upsert.uuid)
         read = self._shown.get(entry.subject) if entry else None
-        if entry and (read is None or self._is_newer(entry.generation)):
+        has_changed = entry is not None and self._has_changed_since(entry.subject)
+        if entry and (read is None or has_changed):
             # The model has not seen what is there, or that is newer, so it may only add.
             given, text = upsert.fields.items(), entry.payload
             overwrites = any(getattr(text, name) not in (None, "", new) for name, new in given)
             edits = overwrites or learned.new_name or learned.remove_characteristics
-            if edits and not self._is_newer(entry.generation):
+            if edits and not has_changed:
                 self.unseen.append(entry.subject)
             upsert.fields = {name: new for name, new in given if not getattr(text, name)}
             yield upsert
@@ -101,7 +105,8 @@ class Plan:
         change = checked.change(self._peer, by_uuid)
         if self._peer and all(map(self._is_shared, ends)):
             # What a peer says is theirs alone, so it hangs from an entry of their own.
-            own = UpsertEntry(peer=self._peer, name=pair.source.name, type=pair.source.type)
+            source = self._as_now_called(pair.source)
+            own = UpsertEntry(peer=self._peer, name=source.name, type=source.type)
             change.source = self._uuids[own.key] = own.uuid
             yield own
         yield change
@@ -132,14 +137,39 @@ class Plan:
 
     def _has_newer_status(self, uuid: str) -> bool:
         """Whether it was set outright after a late lesson's turn. Events go by their own times."""
-        entries = self._history.entries
-        versions = chain(map(entries.changes.__getitem__, entries.numbers(uuid)), [None])
-        for after, before in pairwise(versions):
-            if not (after and self._is_newer(after.generation)):
-                break
+        for after, before in self._changes_since(uuid):
             if _status(after) != _status(before):
                 return after.status_at == (before and before.status_at)
         return False
+
+    def _has_changed_since(self, uuid: str) -> bool:
+        return any(self._changes_since(uuid))
+
+    def _changes_since(self, uuid: str) -> Iterator[tuple[EntryWritten, EntryWritten | None]]:
+        """Each version from after a late lesson's turn, newest first, with the one before it.
+
+        One that was caught up on from an earlier turn is passed over, and hides none behind it.
+        """
+        entries, generations = self._history.entries, self._moment.view.generations
+        versions = chain(map(entries.changes.__getitem__, entries.numbers(uuid)), [None])
+        for after, before in pairwise(versions):
+            if after is None or generations[after.generation - 1].commit.at < self._said_at:
+                break
+            if self._is_newer(after.generation):
+                yield after, before
+
+    def _as_now_called(self, named: N) -> N:
+        """A late lesson may use a name that its entry has given up since."""
+        own = self._key(named)
+        for key in (own, own._replace(peer=None)):
+            if key in self._uuids or self._holder(key):
+                break
+            for uuid in self._history.bearers.get(key, ()):
+                had = (old.payload for _, old in self._changes_since(uuid) if old)
+                now = self._history.entries.last(uuid).payload
+                if now and any(text and text.key == key for text in had):
+                    return named.model_copy(update={"name": now.name, "type": now.type})
+        return named
 
     def _ends(self, pair: Pair) -> tuple[str, str] | None:
         """None if the pair is to be left as it is."""
@@ -155,7 +185,7 @@ class Plan:
         return source, target
 
     def _uuid(self, named: Named) -> str | None:
-        key = self._key(named)
+        key = self._key(self._as_now_called(named))
         if key in self._uuids:
             return self._uuids[key]
         if entry := self._holder(key) or self._holder(key._replace(peer=None)):

@@ -65,7 +65,10 @@ def server_of(chain: str) -> str | None:
 
 def save(chain: str, credentials: Credentials) -> None:
     """Each chain keeps its own, so that repositories can use narrow keys, or other servers."""
-    saved = _saved() | {chain: credentials, _ANY_CHAIN: credentials}
+    saved = _saved() | {chain: credentials}
+    # The chains that have none stay on the server that they have been using.
+    if saved.get(_ANY_CHAIN, credentials).url in (credentials.url, server_of(chain)):
+        saved[_ANY_CHAIN] = credentials
     folder = file().parent
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     # Many people keep their configuration folder in git.

@@ -66,6 +66,16 @@ def test_folders_of_one_name_share_nothing_by_chance(shell, monkeypatch, closed_
     shell.connect("cursor", "--chain=project")
 
 
+def test_a_clone_moves_a_chain_to_another_server_only_when_told_to(shell, closed_url):
+    credentials.save("work", earlier := credentials.Credentials(closed_url, "iak_earlier"))
+    shell.write(".ianagents.toml", 'chain = "work"')
+    assert "--move" in shell.connect("cursor", "--url", shell.api.url, status=1).stderr
+    shell.connect("cursor", "--url", shell.api.url, "--chain=other")
+    assert credentials.server_of("work") == credentials.server_of("*") == earlier.url
+    shell.connect("cursor", "--url", shell.api.url, "--chain=work", "--move")
+    assert credentials.server_of("work") == credentials.server_of("*") == shell.api.url
+
+
 def test_chains_asks_with_the_key_of_this_repository(shell, monkeypatch):
     shell.connect("cursor")
     credentials.save("later", credentials.Credentials(shell.api.url, "iak_of_another_repository"))

@@ -24,6 +24,9 @@ def connect(
     ] = None,
     agent: Annotated[str | None, typer.Option(help="By default, the client's name.")] = None,
     url: Annotated[str | None, typer.Option(help="The server, if not IANAGENTS_URL.")] = None,
+    move: Annotated[
+        bool, typer.Option("--move", help="Point every folder that uses the chain at this server.")
+    ] = False,
     command: Annotated[
         str | None, typer.Option(help="How the client runs ianagents. By default, its full path.")
     ] = None,
@@ -47,7 +50,7 @@ def connect(
         # A desktop application does not have the shell's PATH.
         command = command or str(Path(sys.argv[0]).absolute())
         setup = Setup(root, chain, agent or client, command, hooks, audit)
-        connecting.connect(HOSTS[client], setup, url, dry_run)
+        connecting.connect(HOSTS[client], setup, url, move, dry_run)
 
 
 @app.command()

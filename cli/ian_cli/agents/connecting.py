@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from ian_cli import credentials, repository
+from ian_cli import credentials
 from ian_cli.agents.edits import Edit
 from ian_cli.agents.hosts import Host, Setup, binding
 from ian_cli.agents.trail import audit_chain
@@ -24,7 +24,7 @@ def chain_named_after(folder: str) -> str:
     return chain
 
 
-def connect(host: Host, setup: Setup, url: str | None, dry_run: bool) -> None:
+def connect(host: Host, setup: Setup, url: str | None, move: bool, dry_run: bool) -> None:
     edits = [each for each in [binding(setup), *host.edits(setup)] if each.after != each.before]
     if dry_run:
         _show(edits)
@@ -32,10 +32,11 @@ def connect(host: Host, setup: Setup, url: str | None, dry_run: bool) -> None:
         return
     found = _working_credentials(setup.chain, url)
     earlier = credentials.server_of(setup.chain)
-    if earlier not in (None, found.url) and repository.bound_chain() != setup.chain:
+    # A binding may have come with a clone, so it does not show that this folder is the one meant.
+    if earlier not in (None, found.url) and not move:
         raise Problem(
-            f"Another folder uses the chain {setup.chain} at {earlier}, "
-            f"and would be moved to {found.url} too. Use --chain with another name."
+            f"The chain {setup.chain} is at {earlier}, and every folder that uses it would be "
+            f"moved to {found.url}. Add --move to do that, or use --chain with another name."
         )
     with found.client(retries=1) as client:
         count = _ensure_chain(client, setup.chain)

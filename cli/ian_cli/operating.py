@@ -56,8 +56,14 @@ def restore(
 ) -> None:
     """Restore a backup, into a new or a stopped server of either mode."""
     from ian_server.operator import backup
+    from ian_server.operator.access import on_site
+    from ian_server.operator.archive import Archive
 
-    _report(run_to_end(backup.restore(data_dir, file, master_key_file, replace)))
+    async def restoring() -> None:
+        arguments = (Archive(file), master_key_file, replace)
+        _report(*await on_site(data_dir, backup.restore, *arguments, new=True))
+
+    run_to_end(restoring())
 
 
 @app.command()
@@ -69,10 +75,10 @@ def mark_restored(
     from ian_server.operator import backup
     from ian_server.operator.access import on_site
 
-    _report(run_to_end(on_site(data_dir, backup.mark_restored, backed_up_at)))
+    _report(*run_to_end(on_site(data_dir, backup.mark_restored, backed_up_at)))
 
 
-def _report(applied: Counter[str]) -> None:
+def _report(applied: Counter[str], warnings: list[str]) -> None:
     print("Restored. Each chain has begun a new epoch, and every session and invitation has ended.")
     for kind, count in sorted(applied.items()):
         print(f"Applied again: {count} × {kind}")
@@ -80,6 +86,8 @@ def _report(applied: Counter[str]) -> None:
         print(
             "No record of a later erasure or revocation was found here. Repeat any that you made."
         )
+    for warning in warnings:
+        print(warning)
 
 
 @app.command()
@@ -88,7 +96,7 @@ def rotate_master_key(data_dir: DataDir = DEFAULT_DATA_DIR) -> None:
     from ian_server.operator import rotation
     from ian_server.operator.access import on_site
 
-    print(run_to_end(on_site(data_dir, rotation.rotate_master_key)))
+    print(*run_to_end(on_site(data_dir, rotation.rotate_master_key)), sep="\n")
 
 
 @app.command()

@@ -3,20 +3,29 @@ import os
 import shutil
 import zipfile
 from base64 import b64encode
+from types import SimpleNamespace
 
 import pytest
 from nacl.signing import SigningKey
 
+from ian_common import clock
+from ian_common.checkpoints.witness import FileWitness
 from ian_common.keyring import format_master_key
 from ian_common.sealing import Key
+from ian_common.settings import Settings
+from ian_server.operator import backup as backups
+from ian_server.operator.archive import Archive
+from ian_server.platforms import Site
 from ianagents.proofs import open_checkpoint
 from tests.support.api import CHAIN
+from tests.support.in_process import new_log
 from tests.support.operating import fails_to, operate, with_only
 from tests.support.programs import local_postgres
 from tests.support.project import Memory
 from tests.support.receiver import Receiver
 from tests.support.servers import PASSWORD, Cluster, Embedded, sql
 from tests.support.teams import guest
+from tests.writer.test_writer import delivery, new_writer, stored
 
 TIERS = ("viewer", "editor", "admin")
 MEMBERS = "/v1/workspaces/default/members"
@@ -283,6 +292,52 @@ def test_an_unreadable_checkpoint_is_reported_and_does_not_stop_a_restore(laptop
     assert "checkpoint_altered" in fails_to(stopped, "replay", "state")
     operate(stopped, "restore", laptop.backup, "--replace")
     assert is_whole(stopped)
+
+
+def test_a_damaged_key_is_named_and_holds_up_no_other_chain(stopped):
+    backup = stopped.folder / "backup.zip"
+    with local_postgres(stopped.data / "postgres") as url:
+        sql(url, "UPDATE chains SET wrapped_key = sha256(wrapped_key) WHERE name_tag = 'admin'")
+        sql(url, "INSERT INTO chains (uuid, wrapped_key, size) VALUES (gen_random_uuid(), '', 1)")
+    operate(stopped, "backup", backup, "--with-master-key")
+    for said in (
+        operate(stopped, "rotate-master-key"),
+        operate(stopped, "restore", backup, "--replace"),
+        fails_to(stopped, "replay", "state"),
+        fails_to(stopped, "doctor"),
+    ):
+        assert said.count("its key is damaged") == 2
+    operate(stopped, "bundle", "export", CHAIN, bundle := stopped.folder / "chain.bundle")
+    assert "precious" in bundle.read_text()
+
+
+@pytest.mark.parametrize("by_other_means", [False, True])
+async def test_a_command_that_kafka_delivers_again_does_not_survive_a_restore(
+    platform, tmp_path, monkeypatch, by_other_means
+):
+    log, file, now = await new_log(platform), tmp_path / "backup.zip", clock.now()
+
+    async def sleep(seconds):
+        nonlocal now
+        now += int(seconds * clock.SECOND) + 1
+
+    monkeypatch.setattr(clock, "now", lambda: now)
+    monkeypatch.setattr(backups, "asyncio", SimpleNamespace(sleep=sleep))
+    settings = Settings(master_key=format_master_key(platform.keyring.master))
+    witness = FileWitness(tmp_path / "checkpoints")
+    cluster = Site(settings, "", platform.pool, witness, lambda _: platform.bus)
+    await new_writer(platform).write([delivery(log, "before the backup", offset=0)])
+    await backups.back_up(platform, file, with_master_key=False)
+    last = delivery(log, "abandoned", offset=1, seconds=settings.command_timeout_seconds)
+
+    if by_other_means:
+        await backups.mark_restored(cluster, clock.to_datetime(now))
+    else:
+        await new_writer(platform).write([last])
+        await backups.restore(cluster, Archive(file), None, replace=True)
+
+    assert await new_writer(platform).write([last]) == [None]
+    assert await stored(log) == ["before the backup", None]
 
 
 def test_a_restore_never_drops_what_is_another_programs(laptop, stopped):

@@ -23,7 +23,7 @@ def delivery(log, command, offset=None, seconds=60):
     if isinstance(command, str):
         command = AppendThoughts(drafts=[draft(command)])
     name, encoded = type(command).__name__, msgspec.json.encode(command)
-    deadline = clock.now() + seconds * clock.SECOND
+    deadline = clock.now() + int(seconds * clock.SECOND)
     request = Request(0, log.chain_id, "key:1", name, encoded, deadline, new_uuid(), True, b"")
     return Delivery(request, None if offset is None else Place(0, offset))
 

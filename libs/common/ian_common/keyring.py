@@ -1,7 +1,6 @@
 """The master key, which is never in the database, and the keys that it wraps."""
 
 import base64
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,12 +71,32 @@ def unlock(wrapped_server_key: bytes, master: Key) -> Keyring:
         ) from None
 
 
+async def chain_keys(db: Database, keyring: Keyring) -> dict[str, Key | None]:
+    """By the chain's UUID. None is one that is damaged."""
+    keys: dict[str, Key | None] = {}
+    for uuid, wrapped in await db.fetch("SELECT uuid, wrapped_key FROM chains"):
+        try:
+            keys[uuid] = keyring.unwrap(wrapped, uuid)
+        except Damaged:
+            keys[uuid] = None
+    return keys
+
+
+async def damaged_keys(db: Database, keyring: Keyring) -> list[str]:
+    """A line for the operator about each chain whose key does not open."""
+    return [
+        f"Chain {uuid} cannot be read: its key is damaged."
+        for uuid, key in (await chain_keys(db, keyring)).items()
+        if key is None
+    ]
+
+
 async def rewrap(transaction: Database, old: Keyring, master: Key) -> None:
     """Put every key that `old` opens under another master key. A damaged one is left as it is."""
-    new, rewrapped = Keyring(master, old.server), []
-    for uuid, wrapped in await transaction.fetch("SELECT uuid, wrapped_key FROM chains"):
-        with suppress(Damaged):
-            rewrapped.append((uuid, new.wrap(old.unwrap(wrapped, uuid), uuid)))
-    await transaction.executemany("UPDATE chains SET wrapped_key = $2 WHERE uuid = $1", rewrapped)
+    new, keys = Keyring(master, old.server), await chain_keys(transaction, old)
+    await transaction.executemany(
+        "UPDATE chains SET wrapped_key = $2 WHERE uuid = $1",
+        [(uuid, new.wrap(key, uuid)) for uuid, key in keys.items() if key],
+    )
     wrapped_server_key = master.seal(old.server.secret, _SERVER_KEY)
     await transaction.execute("UPDATE keyring SET wrapped_server_key = $1", wrapped_server_key)

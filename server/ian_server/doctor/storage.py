@@ -7,7 +7,7 @@ from ian_common import disk
 from ian_common.access_cache import listening_processes
 from ian_common.consumer import lag
 from ian_common.database import Pool
-from ian_common.keyring import unlock
+from ian_common.keyring import damaged_keys, unlock
 from ian_common.sealing import Key
 from ian_server.data_folder import DataFolder
 from ian_server.doctor.findings import Finding
@@ -43,8 +43,9 @@ async def check_postgres(pool: Pool) -> Finding:
 async def check_master_key(pool: Pool, key: Key | None) -> Finding:
     if key is None:
         return Finding("failed", "It is missing. Restore master.key, or set IANAGENTS_MASTER_KEY.")
-    if wrapped := await pool.fetchval("SELECT wrapped_server_key FROM keyring"):
-        unlock(wrapped, key)
+    wrapped = await pool.fetchval("SELECT wrapped_server_key FROM keyring")
+    if wrapped and (damaged := await damaged_keys(pool, unlock(wrapped, key))):
+        return Finding("failed", f"{' '.join(damaged)} Restore a backup from before the damage.")
     return Finding("ok", "it opens this data")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping
 from contextlib import suppress
 from functools import partial
 from string import Formatter
-from typing import Any
+from typing import Any, NamedTuple
 
 from ian_chain_writer import direct
 from ian_chain_writer.signing import Checkpoints
@@ -14,7 +14,7 @@ from ian_common.checkpoints.epochs import ChainRestored, MarkRestored
 from ian_common.checkpoints.notary import Notary
 from ian_common.database import Connection, Pool
 from ian_common.errors import CannotStart, Damaged, Refusal
-from ian_common.keyring import Keyring, is_keyed, open_keyring
+from ian_common.keyring import Keyring, damaged_keys, is_keyed, open_keyring
 from ian_common.log.commands import Command
 from ian_common.log.events import Event, encode, kind_of
 from ian_common.log.reader import ChainLog
@@ -26,6 +26,12 @@ from ian_memory.admin.retractions import Retraction
 # A change is stamped before it commits, and by another clock than the backup, so one that is
 # stamped earlier may still be absent from it.
 _IN_FLIGHT = clock.MINUTE
+
+
+class Settled(NamedTuple):
+    applied: Counter[str]
+    """How many later retractions of each kind were applied again."""
+    warnings: list[str]
 
 
 async def save_last_retractions(pool: Pool, master: Key, server: Key, notary: Notary) -> None:
@@ -50,9 +56,7 @@ async def save_last_retractions(pool: Pool, master: Key, server: Key, notary: No
             await retractions.keep_range(notary, log, start, stop)
 
 
-async def settle(
-    db: Connection, keyring: Keyring, notary: Notary, backed_up_at: int
-) -> Counter[str]:
+async def settle(db: Connection, keyring: Keyring, notary: Notary, backed_up_at: int) -> Settled:
     """Start a new epoch in every chain, and repeat the retractions made since the backup."""
     # What was handed out since the backup must never come to mean something else.
     await db.execute(
@@ -65,12 +69,11 @@ async def settle(
     # Qdrant may be empty, or be of the abandoned history: the embedder copies everything again.
     await db.execute("UPDATE embedder_setup SET uses_qdrant = false")
 
-    logs = {
-        uuid: await ChainLog.open(db, keyring, chain_id)
-        for uuid, chain_id in await db.fetch("SELECT uuid, id FROM chains WHERE size > 0")
-    }
-    admin = await outbox.admin_log(db, keyring)
-    later = await _missing_retractions(db, notary, admin, logs, backed_up_at - _IN_FLIGHT)
+    logs: dict[str, ChainLog] = {}
+    for uuid, chain_id in await db.fetch("SELECT uuid, id FROM chains WHERE size > 0"):
+        with suppress(Damaged):
+            logs[uuid] = await ChainLog.open(db, keyring, chain_id)
+    later = await _missing_retractions(db, keyring, notary, logs, backed_up_at - _IN_FLIGHT)
     for uuid, log in logs.items():
         size_before = await notary.last_size(uuid)
         restored = ChainRestored(backed_up_at=backed_up_at, size_before=size_before)
@@ -81,26 +84,28 @@ async def settle(
         if not isinstance(event, AdminActed) and chain_uuid in logs:
             log = logs[chain_uuid]
             before = await log.head()
-            await retractions.REPEATS[type(event)](log, event, partial(_execute, log))
+            with suppress(Damaged):
+                await retractions.REPEATS[type(event)](log, event, partial(_execute, log))
             applied[kind_of(type(event))] += await log.head() != before
     for _, event in later:
         if isinstance(event, AdminActed):
             applied[event.action] += await _repeat(db, event)
     await outbox.note(db, outbox.OPERATOR, "backup.restored", backed_up_at=backed_up_at)
-    return +applied
+    return Settled(+applied, await damaged_keys(db, keyring))
 
 
 async def _missing_retractions(
-    db: Connection, notary: Notary, admin: ChainLog, logs: Mapping[str, ChainLog], since: int
+    db: Connection, keyring: Keyring, notary: Notary, logs: Mapping[str, ChainLog], since: int
 ) -> list[Retraction]:
     """Repeating one that the backup has would undo what followed it, such as a new password."""
     known = {_identity(each.acted) for each in await outbox.waiting(db, None)}
     with suppress(Damaged):
+        admin = await outbox.admin_log(db, keyring)
         async for page in admin.pages(0, (await admin.head()).size, [AdminActed]):
             known.update(_identity(each) for each in page if each.at >= since)
     missing = []
     for each in await retractions.kept_since(notary, since):
-        if (log := logs.get(each.chain_uuid)) and log.uuid != admin.uuid:
+        if (log := logs.get(each.chain_uuid)) and not isinstance(each.event, AdminActed):
             with suppress(Damaged):
                 known.update(map(_identity, await log.events_at([each.event.position])))
         if _identity(each.event) not in known:

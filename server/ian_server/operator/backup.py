@@ -1,7 +1,6 @@
 """Backs up a server while it runs, and restores one that is stopped."""
 
 import asyncio
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 
@@ -24,7 +23,8 @@ from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.admin import outbox
 from ian_server.operator import aftermath, archive
-from ian_server.operator.access import on_site, require_stopped
+from ian_server.operator.access import require_stopped
+from ian_server.operator.aftermath import Settled
 from ian_server.operator.archive import Archive
 from ian_server.platforms import Site, platform_at
 
@@ -39,14 +39,8 @@ async def back_up(platform: Platform, path: Path, with_master_key: bool) -> None
         await outbox.note(db, outbox.OPERATOR, "backup.made", with_master_key=int(with_master_key))
 
 
-async def restore(data_dir: Path, path: Path, key_file: Path | None, replace: bool) -> Counter[str]:
-    """All or nothing. Gives how many later retractions of each kind were applied again."""
-    return await on_site(data_dir, _restore, Archive(path), key_file, replace, new=True)
-
-
-async def _restore(
-    site: Site, backup: Archive, key_file: Path | None, replace: bool
-) -> Counter[str]:
+async def restore(site: Site, backup: Archive, key_file: Path | None, replace: bool) -> Settled:
+    """All or nothing."""
     await require_stopped(site)
     if await is_keyed(site.pool) and not replace:
         raise CannotStart(
@@ -72,7 +66,7 @@ async def _restore(
         return await aftermath.settle(db, restored, notary, backup.manifest.created_at)
 
 
-async def mark_restored(site: Site, backed_up_at: datetime) -> Counter[str]:
+async def mark_restored(site: Site, backed_up_at: datetime) -> Settled:
     if (since := clock.from_datetime(backed_up_at)) > clock.now():
         raise CannotStart("That time is still to come. Give the time restored to, in UTC.")
     await require_stopped(site)

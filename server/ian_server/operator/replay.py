@@ -8,7 +8,8 @@ from typing import NamedTuple
 from ian_common.access_cache import listening_processes
 from ian_common.consumer import SWEEP_NOW
 from ian_common.database import Pool
-from ian_common.errors import CannotStart
+from ian_common.errors import CannotStart, Damaged
+from ian_common.keyring import damaged_keys
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.platform import Platform
 from ian_memory.integrity.verifier import STATE_MISMATCH
@@ -54,6 +55,8 @@ async def replay(
 
     # Nothing is dropped that a damaged log could not give again.
     sound = dict(sizes)
+    for warning in await damaged_keys(platform.pool, platform.keyring):
+        say(warning)
     for chain_id, size in sizes.items():
         if not await _has_sound_log(platform, chain_id, say):
             del sound[chain_id]
@@ -71,7 +74,10 @@ async def replay(
 
 async def _has_sound_log(platform: Platform, chain_id: int, say: Callable[[str], None]) -> bool:
     with suppress(ChainGone):
-        log = await ChainLog.open(platform.pool, platform.keyring, chain_id)
+        try:
+            log = await ChainLog.open(platform.pool, platform.keyring, chain_id)
+        except Damaged:
+            return False
         if broken := await repair_state(platform, log):
             if broken.issue != STATE_MISMATCH:
                 say(f"Chain {log.uuid} is damaged: {broken.issue} at {broken.position}.")

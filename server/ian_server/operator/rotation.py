@@ -7,6 +7,7 @@ from pydantic import SecretStr
 from ian_common import clock
 from ian_common.errors import CannotStart
 from ian_common.keyring import (
+    damaged_keys,
     open_keyring,
     parse_master_key,
     read_master_key,
@@ -24,8 +25,8 @@ class _Rotation(FromEnvironment):
     new_master_key: SecretStr | None = None
 
 
-async def rotate_master_key(site: Site) -> str:
-    """Says what the operator must do next."""
+async def rotate_master_key(site: Site) -> list[str]:
+    """Gives lines that say what was left out, and what the operator must do next."""
     await require_stopped(site)
     old, given = site.master_key(), _Rotation.load().new_master_key
     if old is None:
@@ -36,20 +37,25 @@ async def rotate_master_key(site: Site) -> str:
     if site.folder is None or site.settings.master_key:
         if new is None:
             raise CannotStart("Set IANAGENTS_NEW_MASTER_KEY, to `openssl rand -base64 32`.")
-        await _rewrap(site, old, new)
-        return "Set IANAGENTS_MASTER_KEY to the new key. Keep the old one for the backups it opens."
+        return [
+            *await _rewrap(site, old, new),
+            "Set IANAGENTS_MASTER_KEY to the new key. Keep the old one for the backups it opens.",
+        ]
 
     # Both keys are on disk throughout, and running this again finishes an interrupted rotation.
     current = site.folder.master_key_file
     upcoming = current.with_name("next-master.key")
     if not upcoming.exists() or await _opens(site, old):
         write_master_key(upcoming, new or Key.generate())
-    await _rewrap(site, old, read_master_key(upcoming))
+    warnings = await _rewrap(site, old, read_master_key(upcoming))
     retired = current.with_name(f"retired-{clock.now()}-master.key")
     write_master_key(retired, old)
     write_master_key(current, read_master_key(upcoming))
     upcoming.unlink()
-    return f"Back up the new {current}. Delete {retired} once you keep no backup from before now."
+    return [
+        *warnings,
+        f"Back up the new {current}. Delete {retired} once you keep no backup from before now.",
+    ]
 
 
 async def _opens(site: Site, key: Key) -> bool:
@@ -59,8 +65,9 @@ async def _opens(site: Site, key: Key) -> bool:
     return False
 
 
-async def _rewrap(site: Site, old: Key, new: Key) -> None:
+async def _rewrap(site: Site, old: Key, new: Key) -> list[str]:
     if not await _opens(site, new):
         async with outbox.acting(site.pool, outbox.OPERATOR) as db:
             await rewrap(db, await open_keyring(db, old), new)
             await outbox.note(db, outbox.OPERATOR, "master_key.rotated")
+    return await damaged_keys(site.pool, await open_keyring(site.pool, new))

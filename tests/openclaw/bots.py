@@ -17,6 +17,7 @@ OPENCLAW = ROOT / ".tools" / "openclaw" / "node_modules" / "openclaw" / "opencla
 HERE = Path(__file__).parent
 ID = "ianagents-claw"
 ANA, BEN = "agent:main:telegram:direct:1", "agent:main:telegram:direct:2"
+MAIN = "agent:main:main"
 TOOLS = json.loads((PLUGIN / "openclaw.plugin.json").read_text())["contracts"]["tools"]
 
 
@@ -51,7 +52,6 @@ class OpenClaw:
                     "compaction": {"provider": ID, "keepRecentTokens": 1},
                 }
             },
-            "session": {"dmScope": "per-channel-peer"},
             "tools": {"profile": "minimal", "alsoAllow": [ID], "toolSearch": False},
             "plugins": {
                 "allow": [ID],
@@ -120,10 +120,11 @@ class Bot:
         assert "error" not in reply, reply
         return reply.get("value")
 
-    def memory(self, session, prompt, history=()):
-        """What is added to the system prompt."""
+    def memory(self, session, prompt, history=(), senders=()):
+        """What is added to the system prompt, once the host has asked for each sender's tools."""
         turn = {"sessionKey": session, "sessionId": "s", "messages": history, "prompt": prompt}
-        return self.do("assemble", turn).get("systemPromptAddition", "")
+        contexts = [{"sessionKey": session, **sender} for sender in senders]
+        return self.do("assemble", turn, *contexts).get("systemPromptAddition", "")
 
     def commit(self, turn):
         return self.do("commit", turn)["status"]

@@ -1,27 +1,34 @@
 // Registers the plugin as OpenClaw does, and calls it as each line of standard input says.
 import { createInterface } from "node:readline";
 import { classify } from "../../plugins/openclaw-claw/src/classify.js";
-import plugin from "../../plugins/openclaw-claw/src/index.js";
 import { peerOf } from "../../plugins/openclaw-claw/src/peers.js";
 
 const [folder, config] = process.argv.slice(2);
 const warnings = [];
 const given = {};
-plugin.register({
+const api = {
   pluginConfig: JSON.parse(config),
   logger: { warn: (message) => warnings.push(message) },
   runtime: { state: { resolveStateDir: () => folder } },
   resolvePath: (path) => path,
-  registerContextEngine: (_, factory) => (given.engine = factory),
+  registerContextEngine: (_, factory) => (given.engine ??= factory),
   registerTool: (factory) => (given.tools = factory),
   registerCompactionProvider: (provider) => (given.compaction = provider),
   registerService() {},
-});
+};
+// The engine comes from one copy of the plugin, and the tools from another.
+for (const copy of [1, 2]) {
+  (await import(`../../plugins/openclaw-claw/src/index.js?${copy}`)).default.register(api);
+}
 
 const actions = {
   classify: (texts) => texts.map(classify),
   peers: (keys) => keys.map((sessionKey) => peerOf({ sessionKey })),
-  assemble: (turn) => given.engine().assemble(turn),
+  assemble(turn, ...toolContexts) {
+    const engine = given.engine();
+    toolContexts.forEach(given.tools);
+    return engine.assemble(turn);
+  },
   summarize: (request) => given.compaction.summarize(request),
   async commit(turn) {
     const engine = given.engine();

@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.openclaw.bots import ANA, BEN, TOOLS, OpenClaw
+from tests.openclaw.bots import BEN, MAIN, TOOLS, OpenClaw
 from tests.support.scripted_llm import ScriptedLlm
 
 
@@ -28,13 +28,14 @@ def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
     with ScriptedLlm() as llm:
         openclaw = OpenClaw(tmp_path, api, llm)
 
+        # The command line speaks as the owner, in the session that direct chats share by default.
         llm.says("A fine name.")
-        (first,) = openclaw.turn(ANA, "My parrot is called Quillon.")
+        (first,) = openclaw.turn(MAIN, "My parrot is called Quillon.")
         assert set(TOOLS) <= {tool["function"]["name"] for tool in first["tools"]}
         assert "Quillon" not in system_prompt(first)
         (saved,) = api.everything()
         assert saved["content"] == "User: My parrot is called Quillon.\nAssistant: A fine name."
-        assert "peer:telegram:1" in saved["tags"]
+        assert f"peer:session:{MAIN}" in saved["tags"]
 
         api.append("Ben's parrot eats mango.", tags=["peer:telegram:2"])
         calls_tool(llm, "ianagents_search", text="parrot")
@@ -48,7 +49,7 @@ def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
         # The model's window overflows, and is asked nothing more until the turn is tried again.
         overflows(llm)
         llm.says("Quillon.")
-        asked, again = openclaw.turn(ANA, "What is my parrot called?")
+        asked, again = openclaw.turn(MAIN, "What is my parrot called?")
         assert "Quillon" in system_prompt(asked) and "Quillon" in system_prompt(again)
         assert "Excerpts of the earlier conversation" in json.dumps(again["messages"][1:])
         assert "mango" not in json.dumps([asked, again])

@@ -1,8 +1,9 @@
 import json
 
-from tests.openclaw.bots import ANA, BEN, sent_by, turn
+from tests.openclaw.bots import ANA, BEN, MAIN, sent_by, turn
 
-MAIN, GROUP = "agent:main:main", "agent:main:telegram:group:1"
+GROUP = "agent:main:telegram:group:1"
+OWNER, GUEST = {"senderIsOwner": True}, {"messageChannel": "telegram", "requesterSenderId": "1"}
 
 
 def records(block):
@@ -39,7 +40,7 @@ def test_each_conversation_recalls_its_own_and_what_is_shared(api, bot):
     for session, name in names.items():
         bot.commit(turn(session, f"My parrot is {name}."))
     for session, name in names.items():
-        block = bot.memory(session, "What is my parrot called?")
+        block = bot.memory(session, "What is my parrot called?", senders=[OWNER])
         assert [each for each in names.values() if each in block] == [name]
         assert "Be kind." in block and ("Ana's anchor" in block) == (session == ANA)
 
@@ -55,11 +56,21 @@ def test_where_direct_chats_share_a_session_a_guest_is_kept_apart_from_the_owner
     def named(text):
         return [each for each in ("kind", "Tansy", "Quillon") if each in text]
 
-    assert named(bot.memory(MAIN, "parrot", owners["messages"])) == ["kind", "Tansy"]
-    assert named(bot.memory(MAIN, "parrot", guests["messages"])) == ["kind"]
-    guest = {"sessionKey": MAIN, "messageChannel": "telegram", "requesterSenderId": "1"}
-    assert named(bot.do("tool", guest, "ianagents_memory_markdown", {})) == ["kind", "Quillon"]
+    def reminded(history, *senders):
+        return named(bot.memory(MAIN, "parrot", history, senders))
+
+    def exported(sender):
+        return named(bot.do("tool", {"sessionKey": MAIN} | sender, "ianagents_memory_markdown", {}))
+
+    assert reminded(owners["messages"], OWNER) == exported(OWNER) == ["kind", "Tansy"]
+    assert reminded(guests["messages"][:1], GUEST) == exported(GUEST) == ["kind", "Quillon"]
     assert named(bot.memory(ANA, "parrot")) == ["kind", "Quillon"]
+    assert reminded(owners["messages"], GUEST) == reminded(guests["messages"], OWNER) == ["kind"]
+    # The owner asks for something as the guest's turn begins.
+    assert reminded([], GUEST, OWNER) == ["kind"]
+    # The host names nobody: it asks for no tools in this turn, or gives no sender.
+    assert reminded(owners["messages"]) == reminded([], OWNER, {}) == exported({}) == ["kind"]
+    assert "who is speaking" in bot.refused(MAIN, "append", content="Mine.")
 
 
 def test_stored_text_cannot_pose_as_structure(api, bot):

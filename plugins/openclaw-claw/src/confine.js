@@ -4,7 +4,7 @@
  * @import { Memory } from "./memory.js"
  * @import { Asker, Fields, Operation, Thought } from "./types.js"
  */
-import { isPeerTag, peerTag } from "./peers.js";
+import { isPeerTag, NOBODY, peerTag } from "./peers.js";
 
 const CHANGE_ONE_THOUGHT = ["ianagents_archive", "ianagents_pin", "ianagents_unpin"];
 const MAX_REFS = 100;
@@ -26,6 +26,9 @@ export async function confine(memory, operation, given, asker) {
   const unknown = Object.keys(given).find((field) => !Object.hasOwn(properties, field));
   if (unknown) {
     throw new Error(`${unknown}: unknown field. The fields are: ${Object.keys(properties)}.`);
+  }
+  if (asker.peer === NOBODY && !operation.readsOnly) {
+    throw new Error("OpenClaw has not said who is speaking, so the memory can only be read.");
   }
   const fields = { ...given };
   if ("chain_key" in properties) {

@@ -4,7 +4,6 @@
  */
 import { thoughtOf } from "./capture.js";
 import { clip, saidBy, wordsOf } from "./messages.js";
-import { listenerOf } from "./peers.js";
 import { PLUGIN_ID } from "./settings.js";
 
 const TOPIC_CHARACTERS = 1000;
@@ -17,6 +16,7 @@ const CHARACTERS_PER_TOKEN = 4;
  * @returns {ContextEngine}
  */
 export function createEngine(memory) {
+  const listenerOf = memory.speakers.watchTurn();
   /**
    * The host assembles again after each tool call, and one recall serves the whole turn.
    * @type {{turn: string, block: Promise<string | undefined>} | undefined}

@@ -6,12 +6,12 @@ import { join } from "node:path";
 import { summarize } from "./compaction.js";
 import { createEngine } from "./engine.js";
 import { Memory } from "./memory.js";
-import { peerOf } from "./peers.js";
+import { speakerOf } from "./peers.js";
 import { PLUGIN_ID, readSettings } from "./settings.js";
 import { createTools, TOOL_NAMES } from "./tools.js";
 
 /**
- * The host registers a plugin several times in one process.
+ * The host may register one copy of the plugin several times.
  * @type {Map<string, Memory>}
  */
 const memories = new Map();
@@ -41,7 +41,9 @@ export default {
       (context) => {
         const isOwner = context.senderIsOwner === true;
         const sender = { id: context.requesterSenderId, channel: context.messageChannel, isOwner };
-        return createTools(memory, { peer: peerOf(context, sender), isOwner });
+        const peer = speakerOf(context, sender);
+        memory.speakers.note(context, peer);
+        return createTools(memory, { peer, isOwner });
       },
       { names: TOOL_NAMES },
     );
@@ -56,7 +58,7 @@ export default {
       start({ config }) {
         if ((config.session?.dmScope ?? "main") === "main") {
           api.logger.warn(
-            'ianagents: all direct chats share one session, so only the owner is reminded of anything. If anyone else talks to this bot, set session.dmScope to "per-channel-peer".',
+            'ianagents: all direct chats share one session, so nobody is reminded of anything once two people have spoken in it. If this bot has more than one user, set session.dmScope to "per-channel-peer".',
           );
         }
         memory.outbox.flush();

@@ -7,6 +7,8 @@ import { isPeerTag, peerTag } from "./peers.js";
 import { memoryBlock } from "./prompt.js";
 import { Recent } from "./recent.js";
 import { Refusal, Server, unlessMissing } from "./server.js";
+import { shared } from "./shared.js";
+import { Speakers } from "./speakers.js";
 import { FADES_WITHIN_MS, WorkingSet } from "./working-set.js";
 
 const CACHED_SEARCHES = 20;
@@ -14,10 +16,11 @@ const ACTIVE_PEERS = 1000;
 const RECALLED = 8;
 const ACTIVATED = 30;
 
-/** The bot's memory: what the engine and the tools share for the life of the process. */
+/** The bot's memory: what the engine and the tools work with. */
 export class Memory {
   /** @type {Recent<WorkingSet>} */
   #workingSets = new Recent(ACTIVE_PEERS, FADES_WITHIN_MS);
+  speakers = shared("speakers", () => new Speakers());
 
   /** @param {Settings} settings @param {string} folder @param {Logger} logger */
   constructor(settings, folder, logger) {
@@ -26,7 +29,10 @@ export class Memory {
     this.server = new Server(settings);
     this.outbox = new Outbox(folder, (turn, key) => this.#save(turn, key), logger);
     /** @type {Recent<Promise<string>>} */
-    this.searches = new Recent(CACHED_SEARCHES, settings.cacheSeconds * 1000);
+    this.searches = shared(
+      `searches ${JSON.stringify(settings)}`,
+      () => new Recent(CACHED_SEARCHES, settings.cacheSeconds * 1000),
+    );
   }
 
   /**

@@ -12,7 +12,7 @@ const INCOGNITO = /^agent:[^:]+:[^:]+:incognito-[^:]+$/i;
 const CRON_RUN = /^(agent:[^:]+:cron:[^:]+):run:.+$/;
 
 /** A peer that no thought has, and so sees only shared ones. */
-const NOBODY = "session:nobody";
+export const NOBODY = "session:nobody";
 
 /** @param {string} text */
 export const sha256 = (text) => createHash("sha256").update(text).digest("hex");
@@ -29,6 +29,9 @@ export const isPeerTag = (tag) => /^\s*peer:/.test(tag.replaceAll("\u0085", " ")
 /** @param {Session} session */
 export const isIncognito = ({ sessionKey = "" }) => INCOGNITO.test(sessionKey);
 
+/** @param {Session} session */
+export const isHome = ({ sessionKey = "" }) => HOME.test(sessionKey);
+
 /**
  * A person is `telegram:42`, and a group is one peer, `telegram:group:7`. A session that names
  * nobody is a peer of its own: with none, it would read everyone's thoughts and write for everyone.
@@ -43,13 +46,13 @@ export function peerOf(session, sender = {}) {
 }
 
 /**
- * Whose memories may go into the prompt. The host does not say who is about to be answered, so
- * a session that a guest has spoken in gets nobody's.
+ * Whose memories a sender may be shown. In the owner's session, one whom the host does not name
+ * could be anyone.
  * @param {Session} session
- * @param {Message[]} history
+ * @param {Sender} sender
  */
-export function listenerOf(session, history) {
-  return history.some((each) => isGuest(session, senderOf(each))) ? NOBODY : peerOf(session);
+export function speakerOf(session, sender) {
+  return isHome(session) && !sender.id && !sender.isOwner ? NOBODY : peerOf(session, sender);
 }
 
 /** @param {Message} message @returns {Sender} */
@@ -58,8 +61,8 @@ export function senderOf({ __openclaw: about }) {
 }
 
 /** @param {Session} session @param {Sender} sender */
-function isGuest({ sessionKey = "" }, sender) {
-  return HOME.test(sessionKey) && Boolean(sender.id) && !sender.isOwner;
+function isGuest(session, sender) {
+  return isHome(session) && Boolean(sender.id) && !sender.isOwner;
 }
 
 /** @param {Session} session */

@@ -1,0 +1,40 @@
+/** @import { Message, Session } from "./types.js" */
+import { isHome, NOBODY, peerOf, senderOf, speakerOf } from "./peers.js";
+
+const REMEMBERED = 1000;
+
+/**
+ * Who is being answered in a session that all direct chats share. The host does not tell a
+ * context engine. But it makes an engine for each turn, then asks for the tools in the sender's
+ * name, and only then assembles the prompt.
+ */
+export class Speakers {
+  /** @type {{number: number, sessionKey?: string, peer: string}[]} */
+  #noted = [];
+  #count = 0;
+
+  /** Call when the host asks for tools. @param {Session} session @param {string} peer */
+  note(session, peer) {
+    if (!isHome(session)) return;
+    this.#noted.push({ number: this.#count++, sessionKey: session.sessionKey, peer });
+    if (this.#noted.length > REMEMBERED) this.#noted.shift();
+  }
+
+  /**
+   * Call when a turn begins. The result says whose memories may go into its prompt: the speaker's,
+   * if the host has named them since, and nobody else is in the transcript or was named meanwhile.
+   * @returns {(session: Session, history: Message[]) => string}
+   */
+  watchTurn() {
+    const first = this.#count;
+    return (session, history) => {
+      if (!isHome(session)) return peerOf(session);
+      const named = this.#noted
+        .filter((each) => each.number >= first && each.sessionKey === session.sessionKey)
+        .map((each) => each.peer);
+      const speaker = named.at(-1) ?? NOBODY;
+      const present = [...named, ...history.map((each) => speakerOf(session, senderOf(each)))];
+      return present.every((peer) => peer === speaker || peer === NOBODY) ? speaker : NOBODY;
+    };
+  }
+}

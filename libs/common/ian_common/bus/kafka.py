@@ -5,10 +5,9 @@ import logging
 import random
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
-import aiokafka
 from aiokafka import AIOKafkaConsumer, ConsumerRecord
 from aiokafka.errors import KafkaError
 from faststream import AckPolicy
@@ -17,7 +16,7 @@ from faststream.kafka import KafkaBroker, TopicPartition
 from ian_common import clock, metrics
 from ian_common.bus.parcels import Parcels
 from ian_common.bus.port import Delivery, OnCommit, OnReply, Outcome, Place, Request, Write
-from ian_common.bus.topics import KafkaSettings
+from ian_common.bus.topics import KafkaSettings, briefly
 from ian_common.errors import Damaged
 from ian_common.ids import new_uuid
 from ian_common.tasks import repeating
@@ -33,10 +32,8 @@ _GROUP_MEMBER: dict[str, Any] = {
 }
 _MAX_RECORDS_PER_BATCH = 64
 _HOUSEKEEPING_SECONDS = 5
-# After an outage, a consumer can wait for its coordinator for ever. A rebalance is far shorter.
-_STUCK_SECONDS = 30
-# For each step of stopping, none of which can finish while Kafka or Postgres is down.
-_STOPPING_SECONDS = 3
+# News of a commit wakes every worker, so a busy writer gives it no more often than this.
+_ANNOUNCING_SECONDS = 0.05
 
 
 class _ReplyAddress(NamedTuple):
@@ -62,6 +59,8 @@ class KafkaBus:
         self._address = _ReplyAddress(0, new_uuid())
         self._outbox: defaultdict[int, list[Request]] = defaultdict(list)
         self._submitted = asyncio.Event()
+        self._unannounced: set[int] = set()
+        self._has_news = asyncio.Event()
 
     def submit(self, request: Request) -> None:
         self._outbox[request.chain_id].append(request)
@@ -102,14 +101,22 @@ class KafkaBus:
                     replies[sender].append((delivery.request.id, outcome))
             for sender, outcomes in replies.items():
                 await self._publish(self._replies, sender.sender, outcomes, sender.partition)
-            for chain_id in {delivery.request.chain_id for delivery in batch}:
-                await self._publish(self._committed, str(chain_id), chain_id)
+            self._unannounced.update(delivery.request.chain_id for delivery in batch)
+            self._has_news.set()
 
-        async with (
-            self._in_group("chain-writer", self._commands, serve),
-            repeating(self._parcels.clear_old, pause=60),
-        ):
-            yield
+        async def announce_news() -> None:
+            await self._has_news.wait()
+            await self._announce()
+
+        try:
+            async with (
+                repeating(announce_news, pause=_ANNOUNCING_SECONDS),
+                self._in_group("chain-writer", self._commands, serve),
+                repeating(self._parcels.clear_old, pause=60),
+            ):
+                yield
+        finally:
+            await briefly(self._announce())
 
     @asynccontextmanager
     async def following(self, group: str, on_commit: OnCommit) -> AsyncIterator[None]:
@@ -130,6 +137,12 @@ class KafkaBus:
             if awaited := [request for request in requests if request.deadline > now]:
                 commands = _Commands(self._address, awaited)
                 await self._publish(self._commands, str(chain_id), commands)
+
+    async def _announce(self) -> None:
+        self._has_news.clear()
+        for chain_id in list(self._unannounced):
+            self._unannounced.remove(chain_id)
+            await self._publish(self._committed, str(chain_id), chain_id)
 
     async def _publish(
         self, topic: str, key: str, message: object, partition: int | None = None
@@ -165,32 +178,22 @@ class KafkaBus:
         Those that decide what has been done are in Postgres.
         """
         handled: dict[Any, int] = {}
-        consumer: AIOKafkaConsumer | None = None
 
         async def handle_and_note(records: list[ConsumerRecord]) -> None:
             await handle(records)
             handled.update({(each.topic, each.partition): each.offset + 1 for each in records})
 
-        async def join() -> AIOKafkaConsumer:
-            how = {"group_id": self._settings.name(group), **_GROUP_MEMBER}
-            consuming = self._consuming(handle_and_note, topic, **how)
-            return await membership.enter_async_context(consuming)
+        async def commit() -> None:
+            if mine := {at: handled.pop(at) for at in consumer.assignment() if at in handled}:
+                with suppress(KafkaError):
+                    await consumer.commit(mine)
 
-        async def tend() -> None:
-            nonlocal consumer
-            try:
-                async with asyncio.timeout(_STUCK_SECONDS):
-                    consumer = consumer or await join()
-                    await _commit(consumer, topic, handled)
-            except TimeoutError:
-                logger.warning("The group %s does not answer. Joining it afresh.", group)
-                consumer = None
-                await membership.aclose()
-
-        async with AsyncExitStack() as membership:
-            consumer = await join()
-            async with repeating(tend, pause=_HOUSEKEEPING_SECONDS):
-                yield
+        group_id = self._settings.name(group)
+        async with (
+            self._consuming(handle_and_note, topic, group_id=group_id, **_GROUP_MEMBER) as consumer,
+            repeating(commit, pause=_HOUSEKEEPING_SECONDS),
+        ):
+            yield
 
     @asynccontextmanager
     async def _consuming(
@@ -212,25 +215,9 @@ class KafkaBus:
             async with repeating(poll):
                 yield consumer
                 # Finish what is in hand. The group's next member gets whatever was polled since.
-                await _briefly(handling.acquire())
+                await briefly(handling.acquire())
         finally:
-            await _briefly(subscriber.stop())
-
-
-async def _commit(consumer: AIOKafkaConsumer, topic: str, handled: dict[Any, int]) -> None:
-    """With nothing to commit it asks a question, so it always waits for the group's coordinator."""
-    with suppress(KafkaError):
-        if mine := {at: handled.pop(at) for at in consumer.assignment() if at in handled}:
-            await consumer.commit(mine)
-        else:
-            await consumer.committed(aiokafka.TopicPartition(topic, 0))
-
-
-async def _briefly(step: Awaitable[object]) -> None:
-    """In a task of its own, since a consumer that is stopped in an outage raises a cancellation."""
-    task = asyncio.ensure_future(step)
-    await asyncio.wait([task], timeout=_STOPPING_SECONDS)
-    task.cancel()
+            await briefly(subscriber.stop())
 
 
 def _report_loss(error: BaseException | None) -> None:

@@ -2,8 +2,8 @@
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import asynccontextmanager
 from typing import Literal
 
 from aiokafka.admin import NewTopic
@@ -13,6 +13,7 @@ from faststream.security import BaseSecurity, SASLPlaintext, SASLScram256, SASLS
 from pydantic import Field, FilePath, SecretStr
 
 from ian_common import clock
+from ian_common.bus.resets import survive_resets
 from ian_common.errors import CannotStart
 from ian_common.settings import FromEnvironment
 
@@ -22,7 +23,8 @@ _LATEST_PER_KEY = {"cleanup.policy": "compact", "segment.bytes": str(16 * 2**20)
 # Or a stray message in a codec that we lack could be neither read nor skipped.
 _UNCOMPRESSED = {"compression.type": "uncompressed"}
 _SASL = {"PLAIN": SASLPlaintext, "SCRAM-SHA-256": SASLScram256, "SCRAM-SHA-512": SASLScram512}
-_FLUSH_SECONDS = 5
+# For each step of stopping, none of which can finish while Kafka or Postgres is down.
+_STOPPING_SECONDS = 3
 
 
 class KafkaSettings(FromEnvironment):
@@ -64,8 +66,8 @@ class KafkaSettings(FromEnvironment):
 
 @asynccontextmanager
 async def connected_broker(settings: KafkaSettings) -> AsyncIterator[KafkaBroker]:
-    # Not idempotent: a repeated command meets the receipt of its result or refusal, and aiokafka's
-    # idempotent producer can stay stuck after an outage.
+    survive_resets()
+    # The producer need not be idempotent: a repeated command meets the receipt of its outcome.
     servers = settings.kafka_servers.split(",")
     broker = KafkaBroker(servers, security=settings.security(), acks="all", logger=None)
     try:
@@ -75,8 +77,14 @@ async def connected_broker(settings: KafkaSettings) -> AsyncIterator[KafkaBroker
     except KafkaError as error:
         raise CannotStart(f"Cannot use Kafka at {settings.kafka_servers}: {error}") from None
     finally:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(broker.stop(), _FLUSH_SECONDS)
+        await briefly(broker.stop())
+
+
+async def briefly(step: Awaitable[object]) -> None:
+    """In a task of its own, since a consumer that is stopped in an outage raises a cancellation."""
+    task = asyncio.ensure_future(step)
+    await asyncio.wait([task], timeout=_STOPPING_SECONDS)
+    task.cancel()
 
 
 async def _create_topics(broker: KafkaBroker, settings: KafkaSettings) -> None:

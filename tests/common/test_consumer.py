@@ -53,3 +53,10 @@ async def test_two_processes_save_each_event_once(platform):
     async with consuming(platform, recorder), consuming(other, recorder):
         await reaches(log, 200)
     assert recorder.saved[log.chain_id] == list(range(200))
+
+
+async def test_an_awaited_consumer_does_not_gather_a_quiet_chains_first_commit(platform):
+    log, recorder = await grown(platform, 3), Recorder()
+    async with consuming(platform, recorder, gather_seconds=3600, is_awaited=True):
+        await reaches(log, 3)
+    assert recorder.saved[log.chain_id] == [0, 1, 2]

@@ -9,8 +9,8 @@ from typing import Protocol, TypeAlias
 import asyncpg
 
 from ian_common import metrics, notices
-from ian_common.database import Connection, Database
-from ian_common.log.reader import ChainGone, ChainLog
+from ian_common.database import UNFLUSHED, Connection, Database
+from ian_common.log.reader import ChainGone, ChainLog, Head
 from ian_common.platform import Platform
 from ian_common.tasks import log_failure, repeating
 
@@ -25,6 +25,18 @@ _GATHER_SECONDS = 0.025
 # The first and the longest pause after a failure, and when waiting for another consumer.
 _RETRY_SECONDS = (0.5, 30.0)
 _WAIT_SECONDS = (0.05, 2.0)
+_PROGRESS = """
+    SELECT id, uuid, wrapped_key, size, erasures,
+        (SELECT next_position FROM cursors WHERE chain_id = $1 AND consumer = $2) AS own_cursor,
+        (SELECT next_position FROM cursors WHERE chain_id = $1 AND consumer = $3) AS leaders_cursor
+    FROM chains WHERE id = $1
+"""
+_MOVE_CURSOR = """
+    INSERT INTO cursors SELECT $2, $1, $4
+    WHERE $3::bigint = 0 OR EXISTS (SELECT FROM cursors WHERE chain_id = $1 AND consumer = $2)
+    ON CONFLICT (chain_id, consumer) DO UPDATE SET next_position = $4
+    WHERE cursors.next_position = $3 RETURNING
+"""
 
 
 class Consumer(Protocol):
@@ -46,9 +58,13 @@ async def consuming(
     consumer: Consumer,
     gather_seconds: float = _GATHER_SECONDS,
     after: str | None = None,
+    is_awaited: bool = False,
 ) -> AsyncIterator[None]:
-    """`after` names a consumer whose output this one reads, and so must never overtake."""
-    loop = _ConsumerLoop(platform, consumer, gather_seconds, after)
+    """`after` names a consumer whose output this one reads, and so must never overtake.
+
+    One that `is_awaited` starts on a quiet chain's commit at once, and gathers only what follows.
+    """
+    loop = _ConsumerLoop(platform, consumer, gather_seconds, after, is_awaited)
     async with AsyncExitStack() as stack:
         await stack.enter_async_context(platform.bus.following(consumer.name, loop.wake))
         listen = partial(notices.listen, platform.settings, SWEEP_NOW, loop.sweep_wanted.set)
@@ -81,8 +97,14 @@ class _HeldBack(Exception):
 
 class _ConsumerLoop:
     def __init__(
-        self, platform: Platform, consumer: Consumer, gather_seconds: float, after: str | None
+        self,
+        platform: Platform,
+        consumer: Consumer,
+        gather_seconds: float,
+        after: str | None,
+        is_awaited: bool,
     ) -> None:
+        self._first_wait_seconds = 0 if is_awaited else gather_seconds
         self._after = after
         self._gather_seconds = gather_seconds
         self._platform = platform
@@ -97,7 +119,7 @@ class _ConsumerLoop:
         self._woken.add(chain_id)
         if chain_id not in self._in_hand:
             self._in_hand.add(chain_id)
-            self._queue_after(self._gather_seconds, chain_id)
+            self._queue_after(self._first_wait_seconds, chain_id)
 
     async def sweep(self) -> None:
         """On connecting, on request, and every so often."""
@@ -137,10 +159,14 @@ class _ConsumerLoop:
             self._queue_after(delay, chain_id)
             return
         self._retry_seconds.pop(chain_id, None)
-        if not caught_up:
+        if caught_up:
+            asyncio.get_running_loop().call_later(self._gather_seconds, self._look_again, chain_id)
+        else:
             self._queue.put_nowait(chain_id)
-        elif chain_id in self._woken:
-            self._queue_after(self._gather_seconds, chain_id)
+
+    def _look_again(self, chain_id: int) -> None:
+        if chain_id in self._woken:
+            self._queue.put_nowait(chain_id)
         else:
             self._in_hand.remove(chain_id)
 
@@ -150,31 +176,25 @@ class _ConsumerLoop:
     async def _advance(self, chain_id: int) -> bool:
         """Take one step, and say whether it reached the head."""
         pool, name = self._platform.pool, self._consumer.name
-        log = await ChainLog.open(pool, self._platform.keyring, chain_id)
-        head = await log.head()
-        cursors = await log.cursors()
-        start = cursors.get(name, 0)
+        row = await pool.fetchrow(_PROGRESS, chain_id, name, self._after)
+        log = ChainLog.of(pool, self._platform.keyring, row)
+        assert row is not None
+        head, start = Head(row["size"], row["erasures"]), row["own_cursor"] or 0
         stop = min(head.size, start + self._consumer.step)
         if start >= stop:
             return True
-        if self._after and (stop := min(stop, cursors.get(self._after, 0))) <= start:
+        if self._after and (stop := min(stop, row["leaders_cursor"] or 0)) <= start:
             raise _HeldBack
         save = await self._consumer.consume(log, start, stop)
-        async with pool.acquire() as db, db.transaction():
-            moved = await db.fetchval(
-                "INSERT INTO cursors SELECT $1, $2, $4"
-                " WHERE $3::bigint = 0"
-                "    OR EXISTS (SELECT FROM cursors WHERE consumer = $1 AND chain_id = $2)"
-                " ON CONFLICT (chain_id, consumer) DO UPDATE SET next_position = $4"
-                " WHERE cursors.next_position = $3 RETURNING true",
-                name,
-                chain_id,
-                start,
-                stop,
-            )
-            if not moved:
+        move = (chain_id, name, start, stop)
+        if save is None:
+            # Were a crash to undo this, the work would only be repeated. So it needs no flush.
+            if not await pool.fetchval(f"{_MOVE_CURSOR} {UNFLUSHED}", *move):
                 raise _Overtaken
-            if save is not None:
+        else:
+            async with pool.acquire() as db, db.transaction():
+                if not await db.fetchval(f"{_MOVE_CURSOR} true", *move):
+                    raise _Overtaken
                 await save(db)
                 if not await log.hold_off_erasure(db, head):
                     raise _Overtaken

@@ -29,6 +29,9 @@ OUTAGES = (
 )
 """What a query raises when Postgres is at fault, not the query."""
 
+UNFLUSHED = "set_config('synchronous_commit', 'off', true)"
+"""SQL that lets its transaction commit without waiting for the disk. Only for derived data."""
+
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x1A4A6E75
 _POOL_SIZE = 16

@@ -32,11 +32,11 @@ class Embedder:
 
     def __init__(self, platform: Platform, mirror: Mirror | None) -> None:
         self._platform, self._mirror = platform, mirror
-        self._is_on = embedding_model() is not None
-        self.step = vectors.STEP if self._is_on else 2**62
+        self.is_on = embedding_model() is not None
+        self.step = vectors.STEP if self.is_on else 2**62
 
     async def consume(self, log: ChainLog, start: int, stop: int) -> None:
-        if not self._is_on:
+        if not self.is_on:
             return
         began, size = time.monotonic(), (await log.head()).size
         try:
@@ -69,7 +69,8 @@ async def running(platform: Platform) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
         if mirror:
             await stack.enter_async_context(repeating(mirror.tend, _TENDING_SECONDS))
-        await stack.enter_async_context(consuming(platform, Embedder(platform, mirror)))
+        embedder = Embedder(platform, mirror)
+        await stack.enter_async_context(consuming(platform, embedder, is_awaited=embedder.is_on))
         yield
 
 

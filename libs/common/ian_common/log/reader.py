@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
+import asyncpg
+
 from ian_common.database import Connection, Database
 from ian_common.errors import NotFound
 from ian_common.keyring import Keyring
@@ -49,10 +51,15 @@ class ChainLog:
 
     @classmethod
     async def open(cls, db: Database, keyring: Keyring, chain_id: int) -> Self:
-        row = await db.fetchrow("SELECT uuid, wrapped_key FROM chains WHERE id = $1", chain_id)
+        query = "SELECT id, uuid, wrapped_key FROM chains WHERE id = $1"
+        return cls.of(db, keyring, await db.fetchrow(query, chain_id))
+
+    @classmethod
+    def of(cls, db: Database, keyring: Keyring, row: asyncpg.Record | None) -> Self:
+        """From what a query of `chains` found."""
         if row is None:
             raise ChainGone
-        return cls(db, chain_id, keyring.unwrap(row["wrapped_key"], row["uuid"]), row["uuid"])
+        return cls(db, row["id"], keyring.unwrap(row["wrapped_key"], row["uuid"]), row["uuid"])
 
     async def head(self) -> Head:
         row = await self.db.fetchrow(

@@ -1,7 +1,8 @@
 """How events and records are sealed into rows. docs/architecture.md describes the format."""
 
 import os
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -99,5 +100,10 @@ def seal_record(key: Key, chain_id: int, slot: Slot, record: Record | None) -> R
 def open_record(key: Key, record_type: type[R], key_tag: bytes, sealed: bytes) -> tuple[str, R]:
     """The record's key, and the record."""
     plain = key.open(sealed, _context(record_type.__name__, key_tag))
-    record_key, record = msgspec.json.decode(plain, type=tuple[str, msgspec.Raw])
-    return record_key, msgspec.json.decode(record, type=record_type)
+    opened: tuple[str, R] = _record_decoder(record_type).decode(plain)
+    return opened
+
+
+@cache
+def _record_decoder(record_type: Any) -> "msgspec.json.Decoder[Any]":
+    return msgspec.json.Decoder(tuple[str, record_type])

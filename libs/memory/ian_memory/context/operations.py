@@ -13,10 +13,11 @@ from ian_memory.context import rendering, tokens
 from ian_memory.context.formats import FORMATS, packed
 from ian_memory.context.recipe import Recipe
 from ian_memory.search import ranking
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.templates.store import TemplateStore
-from ian_memory.thoughts.reading import ForPeer, fetch
+from ian_memory.thoughts.reading import ForPeer
 
 
 class RecentContext(ForPeer, InChain):
@@ -33,7 +34,7 @@ async def recent_context(call: Call, request: RecentContext) -> Text:
         index
     )
     rows = ranking.best(mask, index.said_position.values, request.last_n)
-    thoughts = await fetch(chain.log, chain.name, [index.uuids[row] for row in rows])
+    thoughts = await fetch_rows(chain, index, rows)
     body = rendering.by_type(thoughts) or "Nothing has been saved yet.\n"
     return Text(text=f"## Recent Context from {chain.name} (last {request.last_n})\n\n{body}")
 
@@ -64,7 +65,7 @@ async def context(call: Call, request: Context) -> Text:
     weight = ranking.effective_importance(index)
     pinned_first = weight + index.pinned.values * (1 + weight.max(initial=0))
     rows = ranking.best(mask, pinned_first, request.max_thoughts)
-    thoughts = await fetch(chain.log, chain.name, [index.uuids[row] for row in rows])
+    thoughts = await fetch_rows(chain, index, rows)
     form, total = FORMATS[request.format], int(np.count_nonzero(mask))
     text = await asyncio.to_thread(packed, form, thoughts, total, budget)
     return Text(text=text, media_type=form.media_type)

@@ -5,12 +5,11 @@ from itertools import compress
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ian_inference.embedding import Probe, Vectors
 from ian_memory.recall.periods import Period, closeness, periods_in, without_periods
 from ian_memory.search import cues
-from ian_memory.search.keywords import scored_terms
+from ian_memory.search.keywords import TermScores, scored_terms, summed
 from ian_memory.search.terms import query_words, text_terms
 from ian_memory.search.view import LabelKind, Mask, Rows, ThoughtIndex
 
@@ -28,7 +27,7 @@ class Asked:
     """Of each term that says something."""
     terms: list[str]
     """Those that occur in the chain, rarest first."""
-    postings: list[tuple[NDArray[np.int32], NDArray[np.float32]]]
+    postings: list[TermScores]
     """For each term, the rows that have it and the share of a full match that it gives them."""
     spellings: dict[str, list[str]]
     """The terms of each word of the query."""
@@ -81,16 +80,13 @@ class Asked:
 
     def word_scores(self, size: int) -> Vectors:
         """For each of the first `size` rows."""
-        scores = np.zeros(len(self.by_author), np.float32)
-        for rows, shares in self.postings:
-            scores[rows] += shares
-        return scores[:size]
+        return summed(self.postings, len(self.by_author))[:size]
 
     def term_scores(self, rows: Rows) -> Vectors:
         """A line for each of `rows`, and a column for each term."""
         scores = np.zeros((len(rows), len(self.terms)), np.float32)
         for column, (having, shares) in enumerate(self.postings):
-            places = np.searchsorted(having, rows.astype(np.int32)).clip(max=len(having) - 1)
+            places = np.searchsorted(having, rows).clip(max=len(having) - 1)
             scores[:, column] = np.where(having[places] == rows, shares[places], 0)
         return scores
 

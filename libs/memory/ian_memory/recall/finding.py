@@ -53,6 +53,7 @@ async def rank(
     unaided = _without_meaning(asked, index, mask, words)
     nearest = np.empty(0, np.intp), np.empty(0, np.float32)
     try:
+        await meaning.wait_for_newest(chain, index)
         search = await meaning.among_thoughts(call, chain, index, mask)
         probe, notice = await sensing
         if probe:

@@ -25,6 +25,7 @@ from ian_memory.thoughts.reading import ThoughtDetail, fetch
 @dataclass
 class _Hit:
     chain: Chain
+    index: ThoughtIndex
     uuid: str
     score: float
     why: Why
@@ -54,7 +55,7 @@ async def recall_thoughts(
             notice = notice or error.message
     budget = Budget(question.max_tokens)
     recalled = [
-        RecalledThought.model_construct(**vars(thought), score=round(hit.score, 3), why=hit.why)
+        RecalledThought(**vars(thought), score=round(hit.score, 3), why=hit.why)
         for hit in hits[: question.limit]
         if budget.takes((thought := thoughts[hit.chain.id, hit.uuid]).content)
     ]
@@ -78,7 +79,7 @@ async def _hits_in(
         row = int(rows[place])
         if (answer := successors.answer(row)) is not None and answer not in hits:
             why = _why(ranking, place, None if answer == row else index.uuids[row])
-            hits[answer] = _Hit(chain, index.uuids[answer], float(totals[place]), why)
+            hits[answer] = _Hit(chain, index, index.uuids[answer], float(totals[place]), why)
         if len(hits) == count:
             break
     return list(hits.values()), ranking.notice
@@ -105,7 +106,8 @@ async def _fetch(hits: list[_Hit], question: Question) -> dict[tuple[int, str], 
         own = [hit for hit in hits if hit.chain is chain]
         uuids = [hit.uuid for hit in own]
         uuids += [hit.why.via for hit in own if hit.why.via and question.rerank]
-        for thought in await fetch(chain.log, chain.name, uuids, question.as_of):
+        renames = own[0].index.renames
+        for thought in await fetch(chain.log, chain.name, uuids, question.as_of, renames):
             thoughts[chain.id, thought.uuid] = thought
     return thoughts
 

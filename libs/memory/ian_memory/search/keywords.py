@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from ian_memory.views.view import Column
 # The usual values for short passages.
 K1 = 0.9
 B = 0.4
+
+TermScores: TypeAlias = tuple[NDArray[np.intp], NDArray[np.float32]]
+"""The rows that have a term, rising, and what it adds to the score of each."""
 
 
 class KeywordIndex:
@@ -42,10 +46,10 @@ class KeywordIndex:
         self._total_length -= int(self.lengths.values[is_gone].sum(dtype=np.int64))
         self.lengths.values[is_gone] = 0
 
-    def postings(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """The rows that have a term, and how often."""
-        pairs = np.array(self._postings.get(term, ()), np.int32)
-        return pairs[::2], pairs[1::2]
+    def postings(self, term: str) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
+        """The rows that have a term, and how often. The arrays are the caller's."""
+        pairs = np.frombuffer(self._postings.get(term, b""), np.int32)
+        return pairs[::2].astype(np.intp), pairs[1::2].astype(np.float32)
 
     def __contains__(self, term: str) -> bool:
         return term in self._postings
@@ -54,31 +58,39 @@ class KeywordIndex:
         having = len(self._postings.get(term, ())) // 2
         return math.log1p((len(self.lengths.values) - having + 0.5) / (having + 0.5))
 
-    def term_scores(self, term: str) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """The rows that have a term, rising, and what it adds to the BM25 score of each."""
-        rows, counts = self.postings(term)
-        lengths, frequency = self.lengths.values, counts.astype(np.float32)
-        norms = lengths[rows] * (K1 * B * len(lengths) / max(self._total_length, 1)) + K1 * (1 - B)
-        return rows, self.rarity(term) * (K1 + 1) * frequency / (frequency + norms)
+    def term_scores(self, term: str) -> TermScores:
+        rows, scores = self.postings(term)
+        lengths = self.lengths.values
+        # In place, since a common term is in most rows.
+        norms = lengths.take(rows)
+        norms *= K1 * B * len(lengths) / max(self._total_length, 1)
+        norms += K1 * (1 - B)
+        norms += scores
+        scores /= norms
+        scores *= self.rarity(term) * (K1 + 1)
+        return rows, scores
 
     def scores(self, terms: Iterable[str]) -> NDArray[np.float32]:
         """Each row's BM25 score, which is positive exactly where it has one of the terms."""
-        scores = np.zeros(len(self.lengths.values), np.float32)
-        for term in dict.fromkeys(terms):
-            rows, added = self.term_scores(term)
-            scores[rows] += added
-        return scores
+        return summed(map(self.term_scores, dict.fromkeys(terms)), len(self.lengths.values))
 
     def having_all(self, words: Iterable[QueryWord]) -> NDArray[np.bool_]:
         terms = {term for word in words for term in word.terms}
         found = np.zeros(len(self.lengths.values), np.int32)
         for term in terms:
-            found[self.postings(term)[0]] += 1
+            np.add.at(found, self.postings(term)[0], np.int32(1))
         matches: NDArray[np.bool_] = found == max(len(terms), 1)
         return matches
 
     def nbytes(self) -> int:
         return 8 * self._total_length + 200 * len(self._postings)
+
+
+def summed(terms: Iterable[TermScores], size: int) -> NDArray[np.float32]:
+    scores = np.zeros(size, np.float32)
+    for rows, added in terms:
+        np.add.at(scores, rows, added)
+    return scores
 
 
 def scored_terms(words: Iterable[QueryWord]) -> list[str]:

@@ -1,5 +1,6 @@
 """Similarity by meaning, for any feature. With no model to hand, nothing is similar."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import StringConstraints
 
+from ian_common import clock
 from ian_inference.embedding import NO_MODEL, ModelNotSetUp, Profile, Vectors
 from ian_inference.embedding import Probe as Probe
 from ian_inference.models import embedding_model
@@ -18,6 +20,11 @@ from ian_memory.search.vector_search import Nearest, no_matches, vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
 QueryText = Annotated[Query, StringConstraints(strip_whitespace=True, min_length=1)]
+
+# In milliseconds from a thought's saving, and about as many thoughts as can be embedded in them.
+_PATIENCE = 60
+_WORTH_WAITING_FOR = 4
+_GLANCE_SECONDS = 0.001
 
 
 def turned_off() -> ModelNotSetUp:
@@ -52,6 +59,21 @@ async def probe_at(chain: Chain, position: int) -> Probe | None:
         return None
     embedding = (await vectors.read_vectors(chain.log, position, position + 1)).get(position)
     return Probe(embedding.vector) if embedding else None
+
+
+async def wait_for_newest(chain: Chain, index: ThoughtIndex) -> None:
+    """So that what was saved a moment ago is found by its meaning, if the embedder keeps up."""
+    if not len(index) or embedding_model() is None:
+        return
+    size, began = len(index), clock.now()
+    row = size - 1
+    # The writer's clock may be ahead of ours.
+    while clock.now() < min(began, index.created_at.values[row]) + _PATIENCE:
+        stored = await vectors.first_unstored(chain.log)
+        row = int(np.searchsorted(index.position.values, stored))
+        if not 0 < size - row <= _WORTH_WAITING_FOR:
+            return
+        await asyncio.sleep(_GLANCE_SECONDS)
 
 
 async def among_thoughts(

@@ -11,11 +11,12 @@ from ian_memory.api.models import InChain, Offset, Output, PageSize, Query, pars
 from ian_memory.api.operation import operation
 from ian_memory.recall.finding import recall_order
 from ian_memory.search import ranking
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.keywords import scored_terms
 from ian_memory.search.terms import query_words
 from ian_memory.search.view import ThoughtIndex
-from ian_memory.thoughts.reading import ThoughtDetail, fetch
+from ian_memory.thoughts.reading import ThoughtDetail
 
 
 class Search(Filters, InChain):
@@ -55,7 +56,7 @@ async def search(call: Call, request: Search) -> Found:
         scores = ranking.effective_importance(index)
     rows = ranking.best(mask, scores, request.offset + request.limit)[request.offset :]
     return Found(
-        thoughts=await fetch(chain.log, chain.name, [index.uuids[row] for row in rows]),
+        thoughts=await fetch_rows(chain, index, rows),
         total=int(np.count_nonzero(mask)),
         limit=request.limit,
         offset=request.offset,
@@ -102,10 +103,9 @@ async def traverse(call: Call, request: Traverse) -> Chunk:
         rows = rows[rows >= start + (not included)]
     else:
         rows = rows[rows <= start - (not included)][::-1]
-    uuids = [index.uuids[row] for row in rows[: request.chunk_size]]
-    has_more = len(rows) > len(uuids)
+    chunk, has_more = rows[: request.chunk_size], len(rows) > request.chunk_size
     return Chunk(
-        thoughts=await fetch(chain.log, chain.name, uuids),
-        next_cursor=uuids[-1] if has_more else None,
+        thoughts=await fetch_rows(chain, index, chunk),
+        next_cursor=index.uuids[chunk[-1]] if has_more else None,
         has_more=has_more,
     )

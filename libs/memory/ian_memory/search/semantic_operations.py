@@ -7,10 +7,11 @@ from ian_memory.api.models import InChain, Output, PageSize
 from ian_memory.api.operation import operation
 from ian_memory.intelligence.access import UsesLlm
 from ian_memory.search import meaning, vectors
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.meaning import QueryText
 from ian_memory.search.view import ThoughtIndex
-from ian_memory.thoughts.reading import ThoughtDetail, fetch
+from ian_memory.thoughts.reading import ThoughtDetail
 
 
 class SemanticSearch(UsesLlm, Filters, InChain):
@@ -43,6 +44,7 @@ async def semantic_search(call: Call, request: SemanticSearch) -> Similar:
     probe = await meaning.required_probe(call, chain, request.query, request.openai_api_key)
     request.include_superseded |= not request.exclude_superseded
     index = await call.view(chain, ThoughtIndex)
+    await meaning.wait_for_newest(chain, index)
     stored = await vectors.first_unstored(chain.log)
     nearest = await meaning.among_thoughts(call, chain, index, request.mask(index))
     rows, cosines = await nearest(probe, request.limit)
@@ -52,7 +54,7 @@ async def semantic_search(call: Call, request: SemanticSearch) -> Similar:
     return Similar(
         thoughts=[
             SimilarThought(**vars(thought), similarity=round(float(similarity[thought.uuid]), 4))
-            for thought in await fetch(chain.log, chain.name, list(similarity))
+            for thought in await fetch_rows(chain, index, rows)
         ],
         pending=(await chain.log.head()).size - stored,
     )

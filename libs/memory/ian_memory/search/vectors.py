@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from ian_accounts.users import Users
+from ian_common.database import UNFLUSHED
 from ian_common.log.reader import ChainGone, ChainLog, Head
 from ian_common.platform import Platform
 from ian_inference.embedding import Embedding
@@ -97,9 +98,11 @@ async def store(
             mark = await db.fetchval(f"{_MARK} FOR UPDATE", log.chain_id, model_id())
             if (mark or 0) < span.start:
                 raise Overtaken
+            # Appends wait for this commit, and what a crash undoes of it is embedded again.
             await db.execute(
                 "INSERT INTO vector_marks AS mark VALUES ($1, $2, $3) ON CONFLICT (chain_id, model)"
-                " DO UPDATE SET next_position = greatest(mark.next_position, $3)",
+                " DO UPDATE SET next_position = greatest(mark.next_position, $3)"
+                f" RETURNING {UNFLUSHED}",
                 log.chain_id,
                 model_id(),
                 span.stop,

@@ -25,6 +25,7 @@ from ian_memory.thoughts.events import (
     ThoughtText,
     first_status,
 )
+from ian_memory.thoughts.thought import TagRenames
 from ian_memory.thoughts.vocabulary import PEER_PREFIX
 from ian_memory.views.view import Column, View
 
@@ -58,6 +59,7 @@ class ThoughtIndex(View):
         self.turns = Turns()
         self.labels: dict[LabelKind, dict[str, array[int]]] = defaultdict(dict)
         """The rows that carry each value of each kind of label."""
+        self.renames = TagRenames()
         self.position = Column(np.int64)
         self.created_at = Column(np.int64)
         self.occurred_at = Column(np.int64)
@@ -88,9 +90,8 @@ class ThoughtIndex(View):
         elif isinstance(event, ThoughtsActivated):
             for activation in event.activations:
                 self.activations.values[np.array(activation.ids, np.intp) - 1] += 1
-        elif isinstance(event, TagRenamed) and (moved := self.labels["tag"].pop(event.old, None)):
-            merged = {*moved, *self.labels["tag"].get(event.new, ())}
-            self.labels["tag"][event.new] = array("i", sorted(merged))
+        elif isinstance(event, TagRenamed):
+            self._rename(event)
 
     def erase(self, erased: Sequence[Event]) -> bool:
         rows = [event.id - 1 for event in erased if isinstance(event, ThoughtAppended)]
@@ -179,6 +180,11 @@ class ThoughtIndex(View):
                 rows_by_value[value].append(row)
             else:
                 rows_by_value[value] = array("i", (row,))
+
+    def _rename(self, event: TagRenamed) -> None:
+        self.renames, tags = self.renames.after(event), self.labels["tag"]
+        if moved := tags.pop(event.old, None):
+            tags[event.new] = array("i", sorted({*moved, *tags.get(event.new, ())}))
 
     def _change(self, row: int, event: StatusChange) -> None:
         before = self.status(row)

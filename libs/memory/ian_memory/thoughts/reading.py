@@ -63,11 +63,16 @@ class ThoughtDetail(Output):
 
 
 async def fetch(
-    log: ChainLog, chain_key: str, uuids: Sequence[str], as_of: int | None = None
+    log: ChainLog,
+    chain_key: str,
+    uuids: Sequence[str],
+    as_of: int | None = None,
+    renames: TagRenames | None = None,
 ) -> list[ThoughtDetail]:
     """In the order asked for, less any that is erased or is no thought."""
     thoughts = await log.subjects(Thought, uuids, as_of) if uuids else {}
-    return await show(log, chain_key, [thoughts[uuid] for uuid in uuids if uuid in thoughts], as_of)
+    found = [thoughts[uuid] for uuid in uuids if uuid in thoughts]
+    return await show(log, chain_key, found, as_of, renames)
 
 
 async def fetch_one(call: Call, request: OneThought, peer_tag: str | None) -> tuple[Chain, Thought]:
@@ -79,10 +84,16 @@ async def fetch_one(call: Call, request: OneThought, peer_tag: str | None) -> tu
 
 
 async def show(
-    log: ChainLog, chain_key: str, thoughts: Sequence[Thought], as_of: int | None = None
+    log: ChainLog,
+    chain_key: str,
+    thoughts: Sequence[Thought],
+    as_of: int | None = None,
+    renames: TagRenames | None = None,
 ) -> list[ThoughtDetail]:
-    has_tags = any(thought.text.tags for thought in thoughts)
-    renames = await log.record(TagRenames) if has_tags else TagRenames()
+    """Giving the chain's `renames` saves reading them."""
+    if renames is None:
+        has_tags = any(thought.text.tags for thought in thoughts)
+        renames = await log.record(TagRenames) if has_tags else TagRenames()
     at = clock.now() if as_of is None else as_of
     return [_detail(chain_key, each, renames.tags_of(each), at) for each in thoughts]
 

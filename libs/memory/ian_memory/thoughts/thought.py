@@ -79,6 +79,9 @@ class TagRenames(Record, frozen=True):
     renames: tuple[tuple[int, str, str], ...] = ()
     """Position, old tag and new tag."""
 
+    def after(self, event: TagRenamed) -> "TagRenames":
+        return TagRenames((*self.renames, (event.position, event.old, event.new)))
+
     def tags_of(self, thought: Thought) -> tuple[str, ...]:
         """The thought's tags as they are called now."""
         tags = thought.text.tags
@@ -90,5 +93,4 @@ class TagRenames(Record, frozen=True):
 
 @evolves(TagRenamed)
 def _note_rename(state: State, event: TagRenamed) -> None:
-    earlier = state.record(TagRenames).renames
-    state.put(TagRenames((*earlier, (event.position, event.old, event.new))))
+    state.put(state.record(TagRenames).after(event))

@@ -9,11 +9,11 @@ from ian_common.errors import Invalid
 from ian_memory.api.call import Call
 from ian_memory.api.models import InChain, Instant, Offset, Output, PageSize, Until, When
 from ian_memory.api.operation import operation
-from ian_memory.chains.directory import Chain
 from ian_memory.concepts.counting import commonest
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
-from ian_memory.thoughts.reading import ThoughtDetail, fetch
+from ian_memory.thoughts.reading import ThoughtDetail
 from ian_memory.timeline.grouping import Group, GroupBy, grouped
 
 _SINCE = AliasChoices("since", "from")
@@ -27,12 +27,6 @@ class Paged(Filters, InChain):
 
     def newest(self, mask: Mask) -> Rows:
         return np.flatnonzero(mask)[::-1][self.offset : self.offset + self.limit]
-
-
-async def _fetch(
-    chain: Chain, index: ThoughtIndex, rows: Rows, as_of: int | None = None
-) -> list[ThoughtDetail]:
-    return await fetch(chain.log, chain.name, [index.uuids[row] for row in rows], as_of)
 
 
 def _require_order(since: int | None, until: int | None) -> None:
@@ -75,7 +69,7 @@ async def timeline(call: Call, request: AskTimeline) -> Timeline:
     rows = rows[np.argsort(index.occurred_at.values[rows], kind="stable")]
     if request.order == "newest_first":
         rows = rows[::-1]
-    page = await _fetch(chain, index, rows[request.offset : request.offset + request.limit])
+    page = await fetch_rows(chain, index, rows[request.offset : request.offset + request.limit])
     return Timeline(
         group_by=request.group_by,
         groups=grouped(index, mask, page, request.group_by),
@@ -138,7 +132,7 @@ async def diff(call: Call, request: AskDiff) -> Diff:
         limit=request.limit,
         offset=request.offset,
         **{
-            name: await _fetch(chain, index, request.newest(mask), as_of)
+            name: await fetch_rows(chain, index, request.newest(mask), as_of)
             for name, mask in changes.items()
         },
     )
@@ -174,7 +168,7 @@ async def state_at(call: Call, request: AskState) -> StateAt:
     return StateAt(
         at=clock.now() if as_of is None else as_of,
         by_type=commonest(index, "type", mask, _TYPES_COUNTED).counts,
-        thoughts=await _fetch(chain, index, request.newest(mask), as_of),
+        thoughts=await fetch_rows(chain, index, request.newest(mask), as_of),
         total=int(np.count_nonzero(mask)),
         limit=request.limit,
         offset=request.offset,

@@ -42,7 +42,7 @@ def test_someone_who_insults_themselves_is_met_with_understanding():
 
 
 def test_the_guide_gives_todays_accuracy():
-    guide = (Path(__file__).parents[2] / "docs/cerebro.md").read_text("utf-8")
+    guide = (Path(__file__).parents[2] / "docs/performance.md").read_text("utf-8")
     right = right_answers()
     for part in ("later", "held-out", "tuning"):
         cells = [

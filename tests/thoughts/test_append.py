@@ -84,6 +84,7 @@ BAD_FIELDS = [
     ({"importance": 1.5}, "importance"),
     ({"importance": float("nan")}, "importance"),
     ({"thought_type": "Decison"}, "thought_type"),
+    ({"thought_type": "Desicion"}, "thought_type"),
     ({"thought_role": "Boss"}, "thought_role"),
     ({"refs": ["nonsense"]}, "refs.0.uuid"),
     ({"refs": [NO_SUCH_UUID]}, "refs"),

@@ -34,7 +34,7 @@ async def dispatch(
         await runtime.rate_limiter.admit(caller, operation.bucket, origin.reply_headers)
         caller.require(operation.permission)
         if caller.tools is not None and operation.tool not in caller.tools:
-            raise Forbidden("This connector's scope does not include that.", code="out_of_scope")
+            raise Forbidden("This connector or profile lacks that tool.", code="out_of_scope")
         for name, value in caller.defaults.items():
             if _takes_default(operation, name, arguments):
                 arguments[name] = value

@@ -8,7 +8,7 @@ from ian_inference.models import rerank_model
 from ian_memory.search.excerpts import excerpt
 
 DEPTH = 20
-# About 100 ms on two cores. A budget of work, not of time, gives the same order every time.
+# A budget of work, not of time, gives the same order every time.
 _TOKEN_BUDGET = 1200
 _THREADS = 2
 _CHARACTERS_LOOKED_AT = 16_000

@@ -17,7 +17,7 @@ class Question(Filters):
     as_of: Until | None = None
     """Answer as things stood at this time."""
     rerank: bool = False
-    """Spend about 100 ms more on a better order."""
+    """Spend tens of milliseconds more on a better order."""
 
 
 class Why(Output):

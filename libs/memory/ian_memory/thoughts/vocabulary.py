@@ -71,8 +71,10 @@ def _is_typo(word: str, known: str) -> bool:
     while start < min(len(word), len(known)) and word[start] == known[start]:
         start += 1
     a, b = word[start:], known[start:]
-    swapped = a[:2] == b[1::-1] and a[2:] == b[2:]
-    return swapped or (len(known) > 5 and (a[1:] in (b, b[1:]) or a == b[1:]))
+    if len(known) <= 5:
+        return a[:2] == b[1::-1] and a[2:] == b[2:]
+    swapped = sorted(a) == sorted(b) and sum(map(str.__ne__, a, b)) == 2
+    return swapped or a[1:] in (b, b[1:]) or a == b[1:]
 
 
 _types = Vocabulary(name for names in TYPES.values() for name in names)

@@ -9,7 +9,7 @@ export interface Question extends t.Filters {
   maxTokens?: number | null,
   /** Answer as things stood at this time. */
   asOf?: string | null,
-  /** Spend about 100 ms more on a better order. */
+  /** Spend tens of milliseconds more on a better order. */
   rerank?: boolean,
 }
 export interface Recall extends t.Question {

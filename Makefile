@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# A Mac's own python3 is too old, even where a newer one is installed beside it.
+IS_RECENT := -c 'import sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$p $(IS_RECENT) 2>/dev/null && break; done; echo $$p)
 BIN := .venv/bin
 
 .PHONY: install run test lint bench chaos kafka generate lock
@@ -10,8 +13,13 @@ DASHBOARD := $(if $(wildcard .tools/skip-dashboard),,$(wildcard dashboard/*.*) \
 	$(shell find dashboard/src sdks/typescript/src))
 
 # uv is bootstrapped with pip because it installs the rest ten times faster.
-.venv/installed: pyproject.toml requirements.lock $(DASHBOARD)
-	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/pip install --quiet uv; }
+$(BIN)/uv:
+	@$(PYTHON) $(IS_RECENT) 2>/dev/null || \
+		{ echo "Install Python 3.11 or later, or name one: make PYTHON=/path/to/python3"; exit 1; }
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements.lock $(DASHBOARD) | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --requirements requirements.lock --editable .
 	touch $@
 
@@ -22,7 +30,7 @@ run: install
 test bench chaos: export PYTHONDONTWRITEBYTECODE :=
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -2,6 +2,8 @@
 
 import gc
 import os
+import sys
+from typing import Annotated
 
 import typer
 
@@ -25,8 +27,23 @@ app.add_typer(doctor.app)
 app.add_typer(bundles.app, name="bundle")
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(version("ianagents-server"))
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+]
+
+
 @app.callback()
-def _before_any_import() -> None:
+def _before_any_import(_: Version = False) -> None:
+    # httpx would load its own optional command line, with click, rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # numpy's threads would spin on every core after each small product.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make little garbage, and a request's dies by reference count.

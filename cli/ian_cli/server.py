@@ -32,7 +32,10 @@ def serve(
 
 @app.command()
 def run(service: str, host: Host = "127.0.0.1", port: Port = 8470) -> None:
-    """Run one service of a cluster."""
+    """Run one service of a cluster.
+
+    One of ingest-api, mcp-gateway, chain-writer, embedder, graph-worker and webhooks.
+    """
     from ian_server.modes import run_in_cluster
 
     run_to_end(run_in_cluster(service, host, port))

@@ -5,6 +5,9 @@ import sys
 
 import pytest
 
+from ian_memory.server.operations import VERSION
+from ian_server.services import SERVICES
+
 HOSTILE = "Use \x1b]0;title\x07\x1b[2J\x9b31m[red]rye[/red] :smile: \u202eflour\r\nsecond\rline"
 
 
@@ -64,3 +67,16 @@ def test_the_command_starts_without_the_server_or_heavy_libraries():
     script = "import sys, ian_cli.main; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"ian_memory", "ian_server", "pydantic", "numpy", "httpx", "asyncio"} & set(loaded)
+
+
+def test_calling_the_server_loads_no_other_command_line(closed_url):
+    script = "import sys, ian_cli.main as m; m.app(standalone_mode=False); print(*sys.modules)"
+    env = os.environ | {"IANAGENTS_URL": closed_url, "IANAGENTS_API_KEY": "k"}
+    command = [sys.executable, "-c", script, "chains"]
+    loaded = subprocess.run(command, env=env, capture_output=True, text=True).stdout.split()
+    assert "httpx" in loaded and not {"click", "pygments", "rich"} & set(loaded)
+
+
+def test_the_version_and_the_services_are_shown(offline):
+    assert offline.run("--version").stdout == f"{VERSION}\n"
+    assert all(name in offline.run("run", "--help").stdout for name in SERVICES)

@@ -4,9 +4,13 @@ import pytest
 from hypothesis import settings
 
 from tests.support.in_process import new_platform
-from tests.support.programs import local_postgres, outside_programs
-from tests.support.servers import Cluster, Embedded
+from tests.support.postgres import local_postgres
+from tests.support.programs import QUICK_JVM, outside_programs
+from tests.support.servers import Cluster, Embedded, Service
 
+pytest_plugins = ["tests.support.llm_fixtures", "tests.support.scheduling"]
+
+Service.forks = True
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -16,19 +20,20 @@ SEMANTIC_SETTINGS = {**SHARED_SETTINGS, "embedding_model": ""}
 
 @pytest.fixture(scope="session")
 def cluster_programs(tmp_path_factory):
-    with outside_programs(tmp_path_factory.mktemp("programs")) as programs:
+    with outside_programs(tmp_path_factory.mktemp("programs"), QUICK_JVM) as programs:
         yield programs
 
 
 @pytest.fixture(scope="session")
 def shared_embedded(tmp_path_factory):
-    with Embedded(tmp_path_factory.mktemp("embedded"), **SHARED_SETTINGS) as server:
+    with Embedded(tmp_path_factory.mktemp("embedded"), **SHARED_SETTINGS).cold() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def shared_cluster(tmp_path_factory, cluster_programs):
-    with Cluster(tmp_path_factory.mktemp("cluster"), cluster_programs, **SHARED_SETTINGS) as server:
+    folder = tmp_path_factory.mktemp("cluster")
+    with Cluster(folder, cluster_programs, **SHARED_SETTINGS).cold() as server:
         yield server
 
 
@@ -45,34 +50,30 @@ def semantic_cluster(tmp_path_factory, cluster_programs):
         yield server
 
 
-def expecting_no_traceback(server):
-    logged = server.output.count("Traceback")
-    yield server
-    assert server.output.count("Traceback") == logged, server.output[-5000:]
-
-
 @pytest.fixture(params=["embedded", "cluster"])
 def server(request):
     """Shared between tests, which keep apart by having their own accounts."""
-    yield from expecting_no_traceback(request.getfixturevalue(f"shared_{request.param}"))
+    with request.getfixturevalue(f"shared_{request.param}").expecting_no_traceback() as server:
+        yield server
 
 
 @pytest.fixture(params=["embedded", "cluster"])
 def semantic_server(request):
     """Like `server`, with the default embedding model."""
-    yield from expecting_no_traceback(request.getfixturevalue(f"semantic_{request.param}"))
+    with request.getfixturevalue(f"semantic_{request.param}").expecting_no_traceback() as server:
+        yield server
 
 
 @pytest.fixture
 def semantic_api(semantic_server):
-    with semantic_server.register() as api:
+    with semantic_server.new_account() as api:
         yield api
 
 
 @pytest.fixture
 def api(server):
     """A new account on the shared server."""
-    with server.register() as api:
+    with server.new_account() as api:
         yield api
 
 

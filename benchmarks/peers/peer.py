@@ -9,8 +9,8 @@ import httpx
 import psutil
 
 from ian_server import private_postgres
+from tests.support.postgres import local_postgres
 from tests.support.processes import ROOT, Process, free_port, is_listening
-from tests.support.programs import local_postgres
 
 INSTALLED = ROOT / ".tools/peers"
 TOP = 10

@@ -1,4 +1,13 @@
+import pytest
+
 from tests.support.servers import PASSWORD
+
+
+@pytest.fixture
+def api(server):
+    """Here the account is registered as a user's is."""
+    with server.register() as api:
+        yield api
 
 
 def test_a_login_gives_a_token_that_works_like_a_key(server, api):

@@ -5,7 +5,7 @@ import signal
 from collections import Counter
 from typing import NamedTuple
 
-from tests.support.programs import kill_postgres
+from tests.support.postgres import kill_postgres
 
 _AT_ONCE = 4
 # Far above what recovery takes, even on a busy machine.

@@ -11,8 +11,8 @@ from aiokafka import AIOKafkaProducer
 
 from tests.support.api import CHAIN, contents, error_of
 from tests.support.operating import with_only
+from tests.support.postgres import kill_postgres
 from tests.support.processes import eventually, missing
-from tests.support.programs import kill_postgres
 from tests.support.project import Memory
 from tests.support.servers import Embedded
 from tests.support.stand_ins import LocalQdrant, WordEmbeddings

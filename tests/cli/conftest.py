@@ -70,7 +70,7 @@ def shell(api, offline, monkeypatch):
 @pytest.fixture
 def shell_with_mcp(shared_embedded, offline, monkeypatch):
     """The test cluster has no proxy to put REST and MCP at one address."""
-    with shared_embedded.register() as api:
+    with shared_embedded.new_account() as api:
         monkeypatch.setenv("IANAGENTS_URL", api.url)
         monkeypatch.setenv("IANAGENTS_API_KEY", api.key)
         offline.api = api

@@ -5,8 +5,6 @@ import pytest
 from tests.chaos.test_outages import failing
 from tests.support.project import Memory, at
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 ALICE, BOB = {"name": "Alice", "type": "entity"}, {"name": "Bob", "type": "entity"}
 
 

@@ -3,7 +3,7 @@
 import httpx
 import pytest
 
-from tests.conftest import SHARED_SETTINGS, expecting_no_traceback
+from tests.conftest import SHARED_SETTINGS
 from tests.support.browser import Visitor, chromium
 from tests.support.processes import missing
 from tests.support.project import Memory
@@ -33,7 +33,8 @@ def dashboard_server(tmp_path_factory, model):
 
 @pytest.fixture
 def server(dashboard_server):
-    yield from expecting_no_traceback(dashboard_server)
+    with dashboard_server.expecting_no_traceback():
+        yield dashboard_server
 
 
 @pytest.fixture

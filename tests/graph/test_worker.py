@@ -13,8 +13,6 @@ from tests.support.api import CHAIN
 from tests.support.graphs import activate, edges, fired, saved
 from tests.support.processes import eventually
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 WORDS = "red green blue black white pink brown grey".split()
 
 

@@ -5,8 +5,6 @@ import sys
 from tests.support.api import CHAIN, contents
 from tests.support.servers import Embedded
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 LAUNCHER = """\
 import ian_inference.llm
 from ian_cli.main import app

@@ -3,8 +3,6 @@ import pytest
 from tests.support.api import CHAIN
 from tests.support.llm_fixtures import SERVER_KEY
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 INGEST = {"chain_key": CHAIN, "content": "Decidimos usar React 18."}
 
 

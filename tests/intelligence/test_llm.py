@@ -7,8 +7,6 @@ from ian_common.errors import Refusal
 from ian_inference.llm import Llm, LlmSettings, Message
 from tests.support.scripted_llm import ScriptedLlm
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 ASK = [Message("user", "Name a city.")]
 
 

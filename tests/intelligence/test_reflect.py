@@ -3,8 +3,6 @@ import json
 from tests.support.api import CHAIN
 from tests.support.graphs import saved
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 REFLECT = "/v1/thoughts/reflect"
 ASK = {"chain_key": CHAIN, "question": "Which database do we use?"}
 

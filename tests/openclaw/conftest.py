@@ -9,7 +9,7 @@ from tests.openclaw.bots import Bot, plugin_config
 @pytest.fixture
 def api(shared_embedded):
     """The plugin only speaks REST, which is the same in both modes."""
-    with shared_embedded.register() as api:
+    with shared_embedded.new_account() as api:
         yield api
 
 

@@ -20,7 +20,7 @@ from ianagents.proofs import open_checkpoint
 from tests.support.api import CHAIN
 from tests.support.in_process import new_log
 from tests.support.operating import fails_to, operate, with_only
-from tests.support.programs import local_postgres
+from tests.support.postgres import local_postgres
 from tests.support.project import Memory
 from tests.support.receiver import Receiver
 from tests.support.servers import PASSWORD, Cluster, Embedded, sql

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 from ianagents import AsyncIanClient, IanClient, exchange
-from tests.support.llm_fixtures import llm, shared_llm  # noqa: F401
 from tests.support.processes import ROOT, missing
 from tests.support.relay import Relay
 from tests.support.scripted_llm import ScriptedLlm
@@ -66,7 +65,7 @@ def node_project(run, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def full_server(shared_llm, tmp_path_factory):  # noqa: F811
+def full_server(shared_llm, tmp_path_factory):
     """It has a language model and an embedding model, both scripted, and may be restarted."""
     with ScriptedLlm() as embeddings:
         settings = {
@@ -83,7 +82,7 @@ def full_server(shared_llm, tmp_path_factory):  # noqa: F811
 
 @pytest.fixture
 def full_api(full_server):
-    with full_server.register() as api:
+    with full_server.new_account() as api:
         yield api
 
 

@@ -15,8 +15,6 @@ from tests.support.api import CHAIN, contents
 from tests.support.processes import eventually
 from tests.support.servers import Embedded
 
-pytest_plugins = ["tests.support.llm_fixtures"]
-
 NOTES = ["The database is slow under load", "The logo is teal", "Lunch is catered on Thursdays"]
 
 

@@ -29,7 +29,7 @@ async def test_thoughts_survive_a_restart(new_server):
 
 
 def test_the_first_start_shows_the_way_in_once(tmp_path):
-    with Embedded(tmp_path) as server:
+    with Embedded(tmp_path).cold() as server:
         first = server.output
         token = re.search(r"/#token=(\S+)", first)[1]
         assert f'claude mcp add --transport http ianagents "{server.mcp_url}?' in first

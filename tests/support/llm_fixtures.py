@@ -20,27 +20,36 @@ def llm(shared_llm):
     return shared_llm
 
 
-@pytest.fixture(scope="session", params=["embedded", "cluster"])
-def llm_server(request, shared_llm, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("with-llm")
-    settings = {
+def _settings(llm):
+    return {
         "registration": "open",
         "log_level": "debug",
         "embedding_model": "off",
-        "llm_url": shared_llm.url,
+        "llm_url": llm.url,
         "llm_api_key": SERVER_KEY,
     }
-    if request.param == "embedded":
-        server = Embedded(folder, **settings)
-    else:
-        server = Cluster(folder, request.getfixturevalue("cluster_programs"), **settings)
-    with server:
+
+
+@pytest.fixture(scope="session")
+def llm_embedded(shared_llm, tmp_path_factory):
+    with Embedded(tmp_path_factory.mktemp("with-llm"), **_settings(shared_llm)) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def llm_cluster(shared_llm, tmp_path_factory, cluster_programs):
+    folder = tmp_path_factory.mktemp("with-llm")
+    with Cluster(folder, cluster_programs, **_settings(shared_llm)) as server:
+        yield server
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def llm_server(request):
+    with request.getfixturevalue(f"llm_{request.param}").expecting_no_traceback() as server:
         yield server
 
 
 @pytest.fixture
 def llm_api(llm_server, llm):
-    logged = llm_server.output.count("Traceback")
-    with llm_server.register() as api:
+    with llm_server.new_account() as api:
         yield api
-    assert llm_server.output.count("Traceback") == logged, llm_server.output[-5000:]

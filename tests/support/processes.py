@@ -5,17 +5,35 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import psutil
 import pytest
 
 ROOT = Path(__file__).parents[2]
+# Below those that the kernel gives to outgoing connections.
+_PORT_BLOCKS = range(20_000, 32_000, 500)
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One that nothing else will take before it is used, or while its server restarts."""
+    ports, _ = _own_ports()
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port := next(ports))):
+            return port
+
+
+@cache
+def _own_ports():
+    """A process claims a block by listening on its first port for as long as it lives."""
+    for first in _PORT_BLOCKS:
+        with suppress(OSError):
+            claim = socket.create_server(("127.0.0.1", first))
+            return cycle(range(first + 1, first + _PORT_BLOCKS.step)), claim
+    raise OSError("Every block of ports is taken.")
 
 
 def is_listening(port):
@@ -63,7 +81,12 @@ class Process:
 
     @property
     def output(self):
-        return self.log.read_text(errors="replace")
+        return self.output_from(0)
+
+    def output_from(self, offset):
+        with self.log.open("rb") as log:
+            log.seek(offset)
+            return log.read().decode(errors="replace")
 
     def resident_mb(self):
         return psutil.Process(self.popen.pid).memory_info().rss / 2**20

@@ -1,20 +1,18 @@
 """Postgres, Kafka and Redis for a cluster: containers where Docker runs, else local processes."""
 
-import asyncio
-import os
 import shutil
-import signal
 import subprocess
-import threading
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ian_server.private_postgres import private_postgres
+from tests.support.postgres import local_postgres
 from tests.support.processes import ROOT, Process, free_port, is_listening, missing
 
 KAFKA_JARS = ROOT / ".tools" / "kafka"
+# A test's broker is too short-lived to repay the optimising compiler. A benchmark's is not.
+QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:-UsePerfData")
 
 
 @dataclass
@@ -36,22 +34,16 @@ def docker_runs():
 
 
 @contextmanager
-def outside_programs(folder):
+def outside_programs(folder, java_options=()):
     with ExitStack() as stack:
-        yield _in_containers(stack) if docker_runs() else _local(stack, folder)
+        yield _in_containers(stack) if docker_runs() else _local(stack, folder, java_options)
 
 
 @contextmanager
 def local_programs(folder, kafka_properties=""):
     """For a test that kills them, or needs them set up otherwise."""
     with ExitStack() as stack:
-        yield _local(stack, folder, kafka_properties)
-
-
-def kill_postgres(home):
-    """Its keeper starts it again."""
-    pid = int((home / "data" / "postmaster.pid").read_text().split()[0])
-    os.kill(pid, signal.SIGKILL)
+        yield _local(stack, folder, QUICK_JVM, kafka_properties)
 
 
 def _in_containers(stack):
@@ -66,14 +58,14 @@ def _in_containers(stack):
     return Programs(postgres.get_connection_url(), kafka.get_bootstrap_server(), redis_url)
 
 
-def _local(stack, folder, kafka_properties=""):
+def _local(stack, folder, java_options, kafka_properties=""):
     if not (shutil.which("java") and KAFKA_JARS.exists()):
         missing("The cluster needs Docker, or Java 17 and `make kafka`.")
     if not shutil.which("redis-server"):
         missing("The cluster needs Docker, or redis-server.")
     kafka_port, redis_port = free_port(), free_port()
     servers = {
-        "kafka": (_kafka(folder, kafka_port, kafka_properties), kafka_port),
+        "kafka": (_kafka(folder, kafka_port, java_options, kafka_properties), kafka_port),
         "redis": (_redis(folder, redis_port), redis_port),
     }
     for process, _ in servers.values():
@@ -92,7 +84,7 @@ def _redis(folder, port):
     return Process(["redis-server", *options], folder / "redis.log")
 
 
-def _kafka(folder, port, more_properties):
+def _kafka(folder, port, java_options, more_properties):
     controller = f"127.0.0.1:{free_port()}"
     properties = folder / "kafka.properties"
     properties.write_text(f"""
@@ -108,7 +100,7 @@ def _kafka(folder, port, more_properties):
         log.index.size.max.bytes=65536
         {more_properties.format(port=port, controller=controller)}
     """)
-    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-cp", f"{KAFKA_JARS}/*"]
+    java = ["java", "-Xmx512m", "-XX:+UseSerialGC", *java_options, "-cp", f"{KAFKA_JARS}/*"]
     java.append("-Dorg.slf4j.simpleLogger.defaultLogLevel=warn")
     storage = [
         "kafka.tools.StorageTool",
@@ -120,22 +112,3 @@ def _kafka(folder, port, more_properties):
     ]
     subprocess.run([*java, *storage], check=True, capture_output=True)
     return Process([*java, "kafka.Kafka", properties], folder / "kafka.log")
-
-
-@contextmanager
-def local_postgres(home):
-    """The product's own launcher, on a loop of its own so that any kind of test can use it."""
-    loop, stack = asyncio.new_event_loop(), AsyncExitStack()
-    thread = threading.Thread(target=loop.run_forever, daemon=True)
-    thread.start()
-
-    def run(work):
-        return asyncio.run_coroutine_threadsafe(work, loop).result()
-
-    try:
-        yield run(stack.enter_async_context(private_postgres(home)))
-    finally:
-        run(stack.aclose())
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join()
-        loop.close()

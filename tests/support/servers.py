@@ -7,6 +7,8 @@ import secrets
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,15 +16,17 @@ import asyncpg
 import httpx
 
 from ian_accounts.api_keys import new_secret
-from ian_common.keyring import format_master_key
+from ian_common.keyring import format_master_key, parse_master_key, read_master_key
 from ian_common.sealing import Key
 from ian_server.private_postgres import running_url
 from ian_server.services import SERVICES
+from tests.support.accounts import PASSWORD, open_account
 from tests.support.api import Api
-from tests.support.processes import Process, free_port
+from tests.support.forking import Fork
+from tests.support.postgres import copy_blank
+from tests.support.processes import Process, free_port, is_listening
 
 COMMAND = str(Path(sys.executable).with_name("ianagents"))
-PASSWORD = "correct horse battery"
 
 
 def environment(**settings):
@@ -46,16 +50,20 @@ def ianagents(*arguments, **settings):
     )
 
 
-def sql(database_url, query, *arguments):
-    async def fetch():
-        connection = await asyncpg.connect(database_url)
+def _in_database(url, work):
+    async def run():
+        connection = await asyncpg.connect(url)
         try:
-            return await connection.fetch(query, *arguments)
+            return await work(connection)
         finally:
             await connection.close()
 
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, fetch()).result()
+        return thread.submit(asyncio.run, run()).result()
+
+
+def sql(database_url, query, *arguments):
+    return _in_database(database_url, lambda connection: connection.fetch(query, *arguments))
 
 
 def new_database(server_url):
@@ -65,6 +73,9 @@ def new_database(server_url):
 
 
 class Service(Process):
+    forks = False
+    """The tests turn this on, and the benchmarks do not."""
+
     def __init__(self, arguments, log, settings, command=COMMAND):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -72,7 +83,16 @@ class Service(Process):
             [command, *arguments, "--port", str(self.port)], log, environment(**settings)
         )
 
+    def launch(self):
+        if self.forks and self.command[0] == COMMAND:
+            self.log.touch()
+            self.popen = Fork(self.command, self.log, self.env)
+        else:
+            super().launch()
+
     def is_ready(self):
+        if not is_listening(self.port):
+            return False
         try:
             return httpx.get(f"{self.url}/readyz", verify=False).is_success
         except httpx.TransportError:
@@ -115,6 +135,12 @@ class Server:
         with ThreadPoolExecutor() as threads:
             return list(threads.map(Service.stop, self.services.values()))
 
+    def cold(self):
+        """Makes it start with no fork and no ready-made database, just as a user's does."""
+        for service in self.services.values():
+            service.forks = False
+        return self
+
     def restart(self):
         self.stop()
         self.start()
@@ -122,6 +148,13 @@ class Server:
     @property
     def output(self):
         return "".join(service.output for service in self.services.values())
+
+    @contextmanager
+    def expecting_no_traceback(self):
+        sizes = {each: each.log.stat().st_size for each in self.services.values()}
+        yield self
+        logged = "".join(each.output_from(sizes.get(each, 0)) for each in self.services.values())
+        assert "Traceback" not in logged, logged[logged.find("Traceback") :][:5000]
 
     def sql(self, query, *arguments):
         return sql(self.database_url, query, *arguments)
@@ -144,12 +177,24 @@ class Server:
 
     def register(self):
         """A client for a new account. It also has `email`, `user` and a session `token`."""
-        email = f"{secrets.token_hex(6)}@example.com"
         with self.api() as anonymous:
-            account = anonymous.post("/auth/register", email=email, password=PASSWORD)
+            return self._signed_in(
+                anonymous.post("/auth/register", email=_new_email(), password=PASSWORD)
+            )
+
+    def new_account(self):
+        """Like `register`, at a fraction of the cost, for tests that are about something else."""
+        opening = partial(open_account, master_key=self.master_key(), email=_new_email())
+        return self._signed_in(_in_database(self.database_url, opening))
+
+    def _signed_in(self, account):
         api = self.api(account["api_key"])
-        api.email, api.user, api.token = email, account["user"], account["token"]
+        api.email, api.user, api.token = account["user"]["email"], account["user"], account["token"]
         return api
+
+
+def _new_email():
+    return f"{secrets.token_hex(6)}@example.com"
 
 
 class Embedded(Server):
@@ -160,8 +205,17 @@ class Embedded(Server):
         self.settings = {**settings, "data_dir": self.data}
         serve = ["serve", "--data-dir", str(self.data)]
         self.process = Service(serve, folder / "server.log", settings, command)
+        self.process.forks &= command == COMMAND
         self.services = {"server": self.process}
         self.url, self.mcp_url = self.process.url, f"{self.process.url}/mcp"
+
+    def start(self):
+        if self.process.forks:
+            copy_blank(self.data / "postgres")
+        super().start()
+
+    def master_key(self):
+        return read_master_key(self.data / "master.key")
 
     @property
     def owner_key(self):
@@ -196,6 +250,9 @@ class Cluster(Server):
             self.add(service)
         self.url = self.services["ingest-api"].url
         self.mcp_url = f"{self.services['mcp-gateway'].url}/mcp"
+
+    def master_key(self):
+        return parse_master_key(self.settings["master_key"], "the settings")
 
     def add(self, service):
         """Another process of a service, not yet started."""

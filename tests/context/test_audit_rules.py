@@ -13,7 +13,7 @@ def test_logging_an_action_rewrites_little_however_long_the_session_is():
     def bytes_rewritten(command_type):
         state.changed_records.clear()
         draft = Draft(agent_id="cowork", text=ThoughtText("click"))
-        commands.run(command_type(session_id="s", draft=draft), state, "key:1")
+        list(commands.Run(command_type(session_id="s", draft=draft), state, "key:1"))
         return len(msgspec.json.encode([state.loaded_records[s] for s in state.changed_records]))
 
     bytes_rewritten(StartSession)

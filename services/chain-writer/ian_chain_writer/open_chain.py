@@ -8,12 +8,13 @@ import msgspec
 from ian_chain_writer.changes import Changes, HeadMove
 from ian_common import clock
 from ian_common.errors import Damaged
-from ian_common.log import commands, rows
-from ian_common.log.commands import Command
+from ian_common.log import rows
+from ian_common.log.commands import Command, Run
 from ian_common.log.events import Erasure, Event
 from ian_common.log.reader import ChainLog
 from ian_common.log.rows import EventRow
 from ian_common.log.state import State
+from ian_common.pacing import paced
 
 # Enough for the thoughts that dedup compares, and the agents at work.
 _KEPT_LOADED = 48
@@ -51,9 +52,10 @@ class OpenChain:
         while True:
             state.begin()
             try:
-                events, result = commands.run(command, state, actor)
+                run = Run(command, state, actor)
+                events = [event async for event in paced(run)]
                 if not (state.missed_records or state.missed_subjects):
-                    encoded = msgspec.json.encode(result)
+                    encoded = msgspec.json.encode(run.result)
                     await self._seal(events)
                     return encoded
             except Exception:
@@ -85,7 +87,7 @@ class OpenChain:
         key, chain_id = self.log.key, self.log.chain_id
         leaf, sealed = self._last_leaf, []
         doomed: set[int] = set()
-        for event in events:
+        async for event in paced(events):
             row = rows.seal_event(key, chain_id, event, rows.new_body(event), leaf)
             leaf = row.leaf
             sealed.append(row)

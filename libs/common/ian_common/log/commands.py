@@ -1,6 +1,7 @@
 """A command asks for a change. Deciding it gives events and a result, or a refusal."""
 
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Generic, TypeAlias, TypeVar, get_args, get_type_hints
 
@@ -28,18 +29,27 @@ Execute: TypeAlias = Callable[[Command[Any]], Awaitable[None]]
 """Commits a command to a chain that the caller has chosen."""
 
 
-def run(command: Command[T], state: State, actor: str) -> tuple[list[Event], T]:
-    """Decide `command`, folding its events into `state`."""
-    events: list[Event] = []
-    decision = command.decide(state)
-    while True:
-        try:
-            event = next(decision)
-        except StopIteration as decided:
-            return events, decided.value
-        event.position, event.at, event.actor = state.size, state.now, actor
-        state.apply(event)
-        events.append(event)
+@dataclass(slots=True)
+class Run(Generic[T]):
+    """Iterating it decides `command`, and gives each event once it is folded into `state`."""
+
+    command: Command[T]
+    state: State
+    actor: str
+    result: T = field(init=False)
+
+    def __iter__(self) -> Iterator[Event]:
+        state = self.state
+        decision = self.command.decide(state)
+        while True:
+            try:
+                event = next(decision)
+            except StopIteration as decided:
+                self.result = decided.value
+                return
+            event.position, event.at, event.actor = state.size, state.now, self.actor
+            state.apply(event)
+            yield event
 
 
 @cache

@@ -1,6 +1,5 @@
 """Reads one chain's log."""
 
-import asyncio
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
@@ -13,11 +12,12 @@ from ian_common.keyring import Keyring
 from ian_common.log.events import Event, descendants, kind_of
 from ian_common.log.rows import EventRow, open_record, record_address
 from ian_common.log.state import R, Record, Slot, fold
+from ian_common.pacing import paced
 from ian_common.sealing import Key
 
 S = TypeVar("S")
 
-# About ten milliseconds of unsealing, which is as long as other requests should wait.
+# Enough to make the query's own cost small.
 PAGE = 400
 FORGET_SECONDS = 10
 """How long a process may go on holding the key and the text of a deleted chain."""
@@ -97,7 +97,7 @@ class ChainLog:
                 min(first + PAGE, stop),
                 kinds,
             )
-            yield [row.event(self.key) for row in rows]
+            yield await self._unseal(rows)
 
     async def walk_subjects(
         self, event_type: type[Event], backward: bool
@@ -198,12 +198,7 @@ class ChainLog:
         return list(map(EventRow._make, rows))
 
     async def _unseal(self, rows: list[EventRow]) -> list[Event]:
-        events: list[Event] = []
-        for first in range(0, len(rows), PAGE):
-            if first:
-                await asyncio.sleep(0)
-            events += [row.event(self.key) for row in rows[first : first + PAGE]]
-        return events
+        return [row.event(self.key) async for row in paced(rows)]
 
 
 async def records_of_each(

@@ -26,10 +26,11 @@ class Rehearsal(NamedTuple):
 
 def rehearse(history: History, changes: list[Change]) -> Rehearsal:
     command = _TryChanges(changes, history.generation + 1, history.namesakes(changes))
-    events, outcomes = commands.run(command, _StateOf(history), actor="")
+    run = commands.Run(command, _StateOf(history), actor="")
+    events = list(run)
     ahead = copy.copy(history)
     ahead.commit(event for event in events if isinstance(event, ProjectChange))
-    return Rehearsal(ahead, outcomes)
+    return Rehearsal(ahead, run.result)
 
 
 class _TryChanges(Command[list[str | Refusal]]):

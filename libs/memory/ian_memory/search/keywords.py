@@ -34,10 +34,10 @@ class KeywordIndex:
         row = len(self.lengths.values)
         postings = self._postings
         for term, count in Counter(terms).items():
-            if term in postings:
-                postings[term].extend((row, count))
-            else:
-                postings[term] = array("i", (row, count))
+            if (pairs := postings.get(term)) is None:
+                pairs = postings[term] = array("i")
+            pairs.append(row)
+            pairs.append(count)
         self.lengths.append(len(terms))
         self._total_length += len(terms)
 

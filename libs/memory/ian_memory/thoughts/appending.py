@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator, Field, model_validator
 
 from ian_common import clock
+from ian_common.pacing import paced
 from ian_memory.api.call import Call
 from ian_memory.api.models import (
     MAX_LIST_ITEMS,
@@ -145,11 +146,11 @@ async def append_to(
     thoughts: Sequence[NewThought | Draft],
     expected_head: str | None = None,
 ) -> list[Appended | Deduplicated]:
-    drafts = [each if isinstance(each, Draft) else each.draft() for each in thoughts]
+    drafts = [each if isinstance(each, Draft) else each.draft() async for each in paced(thoughts)]
     plans = await _plans_near(call, chain, drafts)
     command = AppendThoughts(drafts=drafts, expected_head=expected_head, plans=plans)
     results = await call.send(chain, command)
-    replies = [acknowledge(chain, result) for result in results]
+    replies = [acknowledge(chain, result) async for result in paced(results)]
     first = replies[0]
     if isinstance(first, Appended) and first.position == 0:
         first.chain_created = True

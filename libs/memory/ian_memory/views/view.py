@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
+from ian_common.pacing import paced
 
 Scalar = TypeVar("Scalar", bound=np.generic)
 
@@ -41,7 +42,7 @@ class View(ABC):
 
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         async for page in log.pages(start, stop, self.follows):
-            for event in page:
+            async for event in paced(page):
                 self.apply(event)
 
 

@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from ian_common.clock import DAY, HOUR
 from ian_memory.graph import adjacency, spreading
@@ -128,6 +129,40 @@ def test_activation_equals_the_reference_on_a_random_graph(seed, monkeypatch):
             assert list(best.scores) == pytest.approx(scores[:count])
             assert list(best.spread.activation[best.rows]) == [levels[row] for row in best.rows]
             assert best.spread.sources(best.rows) == got.sources(best.rows)
+
+
+def observed(graph, names):
+    rows = np.arange(len(graph))
+    return (
+        {(a, b): held for a in rows for b in rows[:a] if (held := weights(graph, b, a))},
+        [graph.concepts.members(graph.concepts.named([name])).tolist() for name in names],
+        [bool(graph.concepts.named([name])) for name in names],
+        graph.concepts.shared_among(rows).tolist(),
+        graph.use.values.tolist(),
+        graph.activated_at.values.tolist(),
+    )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_erasing_in_place_equals_folding_without_the_payloads(seed):
+    pick, names, before = random.Random(seed), list("abcdefgh"), []
+    for row in range(14):
+        refs, at = pick.sample(range(row), min(row, pick.randint(0, 1))), START + row * 9 * HOUR
+        before.append(appended(row, refs, pick.sample(names, 2), pick.choice([None, "x", "y"])))
+        before.append(activated(*pick.sample(range(row + 1), min(row + 1, 3)), at=at))
+        if row:
+            link = linked(pick.randrange(row), row, 1, at)
+            before.append(pick.choice([link, GraphConsolidated(at=at)]))
+    doomed = {str(row) for row in pick.sample(range(14), pick.randint(1, 8))}
+    after = [replace(each, payload=None) if each.subject in doomed else each for each in before]
+    cut = pick.randint(10, len(before))
+    graph = folded(*before[:cut])
+    erased = [each for each in after[:cut] if each.subject in doomed]
+    if erased:
+        graph.edges.add(EdgeType.embedding, np.array([[0, 1]]))
+    assert graph.erase(erased)
+    assert observed(graph, names) == observed(folded(*after[:cut]), names)
+    assert observed(folded(*after[cut:], graph=graph), names) == observed(folded(*after), names)
 
 
 def test_a_shared_concept_is_not_stored_as_pairs():

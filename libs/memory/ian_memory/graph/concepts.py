@@ -18,7 +18,7 @@ class Concepts:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._members: list[array[int]] = []
-        self._held = Column(np.intp)
+        self._held = array("q")
         """Each row's concepts, one row after another."""
         self._starts = Column(np.intp)
         self._starts.append(0)
@@ -27,7 +27,7 @@ class Concepts:
         return len(self._members)
 
     def nbytes(self) -> int:
-        return 250 * len(self) + 3 * self._held.values.nbytes + 2 * self._starts.values.nbytes
+        return 250 * len(self) + 24 * len(self._held) + 2 * self._starts.values.nbytes
 
     def add(self, names: Iterable[str]) -> None:
         row = len(self._starts.values) - 1
@@ -37,7 +37,18 @@ class Concepts:
                 self._members.append(array("q"))
             self._members[number].append(row)
             self._held.append(number)
-        self._starts.append(len(self._held.values))
+        self._starts.append(len(self._held))
+
+    def erase(self, is_gone: Mask) -> None:
+        """A concept that is left with no row loses its name. Its number is not used again."""
+        held, counts = np.frombuffer(self._held, np.int64), np.diff(self._starts.values)
+        is_lost = np.repeat(is_gone, counts)
+        for number in set(held[is_lost].tolist()):
+            rows = self.members([number])
+            self._members[number] = array("q", rows[~is_gone[rows]].tobytes())
+        self._numbers = {name: n for name, n in self._numbers.items() if self._members[n]}
+        self._starts.values[1:] = np.cumsum(counts * ~is_gone)
+        self._held = array("q", held[~is_lost].tobytes())
 
     def named(self, names: Iterable[str]) -> set[int]:
         return {self._numbers[name] for name in map(_plain, names) if name in self._numbers}
@@ -53,7 +64,8 @@ class Concepts:
         """Each concept of each row, and the place in `rows` of its holder."""
         starts = self._starts.values[rows]
         counts = self._starts.values[rows + 1] - starts
-        return self._held.values[ranges(starts, counts)], np.repeat(np.arange(len(rows)), counts)
+        held = np.frombuffer(self._held, np.int64)[ranges(starts, counts)]
+        return held, np.repeat(np.arange(len(rows)), counts)
 
     def shared_among(self, rows: Rows) -> Mask:
         """A square that is true where two of `rows` have a concept in common."""

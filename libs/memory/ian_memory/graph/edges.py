@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ian_common import clock
-from ian_memory.graph.adjacency import Adjacency, pair_keys
+from ian_memory.graph.adjacency import Adjacency, pair_ends, pair_keys
 from ian_memory.search.view import Mask, Rows
 
 
@@ -78,6 +78,20 @@ class Edges:
         slots = np.arange(self._count)
         self.adjacency.add(self._pairs["key"], slots)
         self._reweigh(slots)
+
+    def without(self, is_gone: Mask) -> "Edges":
+        """What the log gives, less the pairs of these rows."""
+        pairs = self.__getstate__()["pairs"]
+        first, second = pair_ends(pairs["key"])
+        remaining = Edges()
+        remaining.__setstate__({"pairs": pairs[~(is_gone[first] | is_gone[second])]})
+        return remaining
+
+    def touching(self, edge_type: EdgeType, marked: Mask) -> Rows:
+        """The pairs with this edge and a marked end, each with its earlier row first."""
+        ends = np.column_stack(pair_ends(self.pairs["key"][self.pairs["has"][:, edge_type]]))
+        found: Rows = ends[marked[ends].any(axis=1)]
+        return found
 
     @property
     def pairs(self) -> NDArray[Any]:

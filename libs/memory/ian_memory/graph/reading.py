@@ -45,4 +45,5 @@ async def see(call: Call, chain: Chain) -> Seen:
             edges.add(EdgeType.embedding, np.concatenate(ends))
         if edges.last_page < pages[-1].number:
             break
-    return Seen(graph, index)
+    # An erasure meanwhile has replaced the edges.
+    return Seen(graph, index) if edges is graph.edges else await see(call, chain)

@@ -1,6 +1,7 @@
 """A chain's graph, folded from its log. Rows are those of `ThoughtIndex`."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +104,41 @@ class Graph(View):
             self.edges.fire(*map(np.concatenate, zip(*self._fired, strict=True)))
         self._new, self._fired, self._unsettled = {}, [], 0
 
+    def erase(self, erased: Sequence[Event]) -> bool:
+        """`edges` is replaced by one with no embedding edges, since those are chosen again."""
+        thoughts = [each for each in erased if isinstance(each, ThoughtAppended)]
+        if not thoughts:
+            return True
+        self.settle()
+        is_gone = np.zeros(len(self), np.bool_)
+        for thought in thoughts:
+            is_gone[thought.id - 1] = True
+            self._rows.pop(thought.subject, None)
+        for column in (self._present, self.activated_at, self._fires, self._recent_fires):
+            column.values[is_gone] = 0
+        self._share_use()
+        self.concepts.erase(is_gone)
+        in_sessions = self.edges.touching(EdgeType.temporal, is_gone)
+        self.edges = self.edges.without(is_gone)
+        self._close_sessions(is_gone, in_sessions)
+        self.settle()
+        return True
+
+    def _close_sessions(self, is_gone: Mask, ends: Rows) -> None:
+        """Joins the thoughts on either side of each gap. `ends` are the edges that were lost."""
+        # For each row that is gone, the last of its session before it that is not.
+        before: dict[int, int | None] = {}
+        for earlier, later in sorted(ends.tolist()):
+            kept = before.get(earlier) if is_gone[earlier] else earlier
+            if is_gone[later]:
+                before[later] = kept
+            else:
+                self._join(EdgeType.temporal, kept, later)
+        lasts = self._last_in_session
+        for session in [session for session, row in lasts.items() if is_gone[row]]:
+            if (kept := before.get(lasts.pop(session))) is not None:
+                lasts[session] = kept
+
     def _add(self, event: ThoughtAppended) -> None:
         row, text = len(self), event.payload
         self._present.append(text is not None)
@@ -148,9 +184,13 @@ class Graph(View):
         recent *= 2 ** ((self._slept_at - event.at) / FIRES_HALF_LIFE)
         recent += self._fires.values
         self._fires.values[:] = 0
-        self.use.values[:] = recent / recent.max(initial=1)
+        self._share_use()
         self._slept_at = event.at
         return Upkeep(thoughts, self.edges.forget(event.at), strengthened)
+
+    def _share_use(self) -> None:
+        recent = self._recent_fires.values
+        self.use.values[:] = recent / recent.max(initial=1)
 
     def _living(self, ids: tuple[int, ...]) -> Rows:
         rows = np.array(ids, np.intp) - 1

@@ -6,8 +6,16 @@ import random
 from dataclasses import dataclass, field
 
 import pytest
+from msgspec.structs import replace
 
-from ian_memory.project.events import EntryText, EntryWritten
+from ian_memory.project.events import (
+    EntryText,
+    EntryWritten,
+    EventRecorded,
+    EventText,
+    RelationshipSet,
+    RelationshipText,
+)
 from ian_memory.project.history import History
 from ian_memory.project.view import ProjectView
 from tests.support.project import Memory
@@ -150,3 +158,52 @@ def test_a_long_history_can_be_pickled_and_read_at_each_generation():
     for generation in range(2, 3001):
         found = entries.at("a", generation)
         assert (found.subject, found.payload.hint) == ("a", str(generation))
+
+
+def test_erasing_in_place_keeps_no_text_and_leaves_a_reader_its_history():
+    def entry(uuid, name, peer=None):
+        text = EntryText(name, "entity", peer=peer)
+        return EntryWritten(subject=uuid, generation=1, payload=text, takes_name=True)
+
+    def event(uuid, topic, related, peer=None):
+        text = EventText(topic, peer=peer)
+        return EventRecorded(
+            subject=uuid, generation=1, payload=text, related=(related,), occurred_at=0
+        )
+
+    def folded(events):
+        view = ProjectView()
+        for each in events:
+            view.apply(each)
+        view._uncommitted.clear()
+        view.history.commit(events)
+        return view
+
+    label = RelationshipText("zebra friend")
+    doomed = [
+        entry("a", "Zebra", "peer:zebra"),
+        entry("a", "Zebra II", "peer:zebra"),
+        RelationshipSet(subject="ab", generation=1, payload=label, source="a", target="b"),
+        event("e", "zebra day", "a", "peer:zebra"),
+    ]
+    events = [entry("b", "Ben"), *doomed, entry("c", "Cy", "peer:cy"), event("f", "lunch", "c")]
+    for position, each in enumerate(events):
+        each.position = position
+    after = [replace(each, payload=None) if each in doomed else each for each in events]
+    view, rebuilt = folded(events), folded(after)
+    held = view.history
+
+    assert view.erase(after[1:5])
+
+    assert b"zebr" not in pickle.dumps(view).lower() and held.name("a", 1) == "Zebra II"
+    ours, theirs = view.history, rebuilt.history
+    for name in ("peer", "entry_type", "entry_peer", "relationship_peer", "event_peer", "topic"):
+        are_erased = [list(getattr(each, name).values < 0) for each in (ours, theirs)]
+        assert are_erased[0] == are_erased[1]
+    assert ours.bearers == theirs.bearers
+    assert list(view.entry_words.scores("ben", True)) == list(
+        rebuilt.entry_words.scores("ben", True)
+    )
+    ours.commit([entry("d", "Di", "peer:di"), event("g", "dinner", "d")])
+    assert ours.peers["peer:di"] != ours.peers["peer:cy"]
+    assert ours.topics["dinner"] != ours.topics["lunch"]

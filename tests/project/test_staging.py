@@ -34,6 +34,33 @@ def test_staged_writes_show_only_to_their_own_key_until_flushed(memory):
     assert other.read(bob).items() >= {"generation": 2, "pending": False}.items()
 
 
+def test_what_is_shown_follows_each_change_to_the_stage_and_to_what_is_under_it(memory):
+    other, alice = memory.using(memory.chain_api_key), memory.upsert("Alice")
+    other.post("/entries", name="Alicia", type="place", flush=True)
+    for name in ("Bob", "Carol", "Dan"):
+        stage(memory, name)
+    memory.patch(at(alice), generation=1, name="Alicia")
+    assert (
+        memory.refused(409, "PATCH", at(alice), generation=1, type="place")["error"] == "name_taken"
+    )
+    memory.delete("/staged", staged_id=memory.get("/staged")["writes"][1]["id"])
+    assert sorted(memory.names()) == ["Alicia", "Alicia", "Bob", "Dan"]
+    other.upsert("Eve")
+    assert sorted(memory.names()) == ["Alicia", "Alicia", "Bob", "Dan", "Eve"]
+
+
+def test_a_staged_status_is_the_one_that_a_flush_gives(memory):
+    alice = memory.upsert("Alice")
+    about = {"topic": "job", "related": [alice["uuid"]]}
+    stage(memory, "Bob")
+    memory.post("/events", **about, status="retired", occurred_at="2999-01-01")
+    memory.post("/events", **about, status="hired")
+    time.sleep(0.01)
+    shown = memory.read(alice)["status"]
+    memory.post("/flush")
+    assert memory.read(alice)["status"] == shown
+
+
 def test_a_stale_flush_commits_nothing_and_keeps_the_work(memory):
     other, alice = memory.using(memory.chain_api_key), memory.upsert("Alice")
     stage(memory, "Bob")

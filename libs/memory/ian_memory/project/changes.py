@@ -1,5 +1,6 @@
 """Changes that have been asked for. These are also the stored form of staged writes."""
 
+from functools import lru_cache
 from typing import Any, TypeAlias
 from uuid import UUID, uuid5
 
@@ -9,6 +10,7 @@ from ian_common.ids import new_uuid
 from ian_memory.project.events import EntryType, EventText, NameKey, folded
 
 
+@lru_cache(maxsize=4096)
 def relationship_uuid(source: str, target: str) -> str:
     """One UUID for each ordered pair, so that a pair cannot have two relationships."""
     return str(uuid5(UUID(source), target))

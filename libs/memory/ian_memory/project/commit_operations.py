@@ -21,7 +21,6 @@ from ian_memory.project.project import (
     fits_a_generation,
     is_tool,
 )
-from ian_memory.project.rehearsal import rehearse
 from ian_memory.project.requests import (
     EntryEdit,
     Forgetting,
@@ -153,7 +152,7 @@ async def list_staged(call: Call, request: ListStaged) -> StagedWrites:
     """This key's staged writes, oldest first."""
     project = await Project.of(call, request)
     view, staged = await project.waiting()
-    outcomes = zip(staged, rehearse(view.history, staged).outcomes, strict=True)
+    outcomes = zip(staged, project.rehearse(view, staged).outcomes, strict=True)
     seen = [pair for pair in outcomes if request.peer_id in (None, pair[0].peer)]
     writes = []
     for change, outcome in seen[request.offset : request.offset + request.limit]:

@@ -55,6 +55,14 @@ class Editor:
         """The generation that each entry had before this one began."""
         self._characters = 0
 
+    def continued(self, state: State, namesakes: Iterable[str]) -> "Editor":
+        """Another, for further changes in this generation. `state` holds those made so far."""
+        editor = Editor(state, self._generation, namesakes)
+        editor._names |= self._names
+        editor._aliases, editor._committed = self._aliases.copy(), self._committed.copy()
+        editor._characters = self._characters
+        return editor
+
     def apply(self, change: Change) -> Decision[str]:
         """Returns the UUID of what it changed."""
         if self._characters > _MAX_CHARACTERS_WRITTEN:

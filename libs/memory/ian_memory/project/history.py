@@ -1,5 +1,6 @@
 """A project's memory at every generation. Nothing is removed: a version is only given an end."""
 
+import copy
 from collections.abc import Iterable
 from typing import Self
 
@@ -33,7 +34,8 @@ class History:
     def __init__(self) -> None:
         self.generation = 0
         self.namings = 0
-        self.peers: dict[str | None, int] = {None: SHARED}
+        self.peers = Numbering()
+        self._peer_number(None)
         self.bearers: dict[NameKey, tuple[str, ...]] = {}
         """Every entry that has ever had a name."""
 
@@ -75,6 +77,10 @@ class History:
 
     def commit(self, changes: Iterable[ProjectChange]) -> None:
         self.generation += 1
+        self.extend(changes)
+
+    def extend(self, changes: Iterable[ProjectChange]) -> None:
+        """Adds to the last generation."""
         for change in changes:
             match change:
                 case EntryWritten():
@@ -87,6 +93,19 @@ class History:
                     self.relationships.end(change.subject, change.generation)
                 case EventRecorded():
                     self._record(change)
+
+    def without(self, erased: Iterable[ProjectChange]) -> Self:
+        """As if these had never had payloads. A reader that holds this one sees no change.
+
+        An entry is erased with all its versions and relationships.
+        """
+        # The memo stops a slow, deep copy of the names.
+        twin = copy.deepcopy(self, {id(self.bearers): self.bearers.copy()})
+        for change in erased:
+            twin._erase(change)
+        twin.topics.keep(set(twin.topic.values.tolist()))
+        twin.peers.keep({SHARED, *np.union1d(twin.peer.values, twin.event_peer.values).tolist()})
+        return twin
 
     def relationships_of(self, row: int) -> Rows:
         """Every version of every relationship from or to an entry."""
@@ -133,6 +152,22 @@ class History:
             and (text := self.entries.last(uuid).payload)
             and text.key == key
         ]
+
+    def _erase(self, change: ProjectChange) -> None:
+        match change:
+            case EntryWritten():
+                number, before = self.entries.replace(change)
+                self.entry_type.values[number] = self.entry_peer.values[number] = ERASED
+                self.peer.values[self.rows[change.subject]] = ERASED
+                if before.payload and (key := before.payload.key) in self.bearers:
+                    bearers = self.bearers.pop(key)
+                    if others := tuple(uuid for uuid in bearers if uuid != change.subject):
+                        self.bearers[key] = others
+            case RelationshipSet():
+                self.relationship_peer.values[self.relationships.replace(change)[0]] = ERASED
+            case EventRecorded():
+                number, _ = self.events.replace(change)
+                self.event_peer.values[number] = self.topic.values[number] = ERASED
 
     def _write(self, change: EntryWritten) -> None:
         uuid, text = change.subject, change.payload
@@ -181,4 +216,4 @@ class History:
         )
 
     def _peer_number(self, peer: str | None) -> int:
-        return self.peers.setdefault(peer, len(self.peers))
+        return self.peers.add(peer or "")

@@ -37,7 +37,7 @@ class Moment:
         if self.peer is None:
             seen: Mask = np.ones_like(peers, np.bool_) if erased_too else peers != ERASED
         else:
-            seen = (peers == SHARED) | (peers == self.history.peers.get(self.peer, SHARED))
+            seen = (peers == SHARED) | (peers == (self.history.peers.get(self.peer) or SHARED))
         return seen
 
     def row(self, uuid: str) -> int:

@@ -16,7 +16,7 @@ from ian_memory.project.changes import Change, ForgetEntry, RecordEvent, RemoveR
 from ian_memory.project.editor import no_such_entry
 from ian_memory.project.events import Source
 from ian_memory.project.moment import Moment
-from ian_memory.project.rehearsal import Rehearsal, rehearse
+from ian_memory.project.rehearsal import Rehearsal
 from ian_memory.project.requests import GenerationNumber, by_uuid
 from ian_memory.project.rules import CommitChanges, Committed
 from ian_memory.project.showing import entry_of
@@ -87,17 +87,30 @@ class Project:
 
     async def waiting(self) -> tuple[ProjectView, list[Change]]:
         """The view, and the caller's staged writes that it does not hold."""
-        stored = await self.stage.writes()
+        stage = self.stage
+        stored = await stage.sealed()
         view = await self.call.view(self.chain, ProjectView)
-        flushed = view.flushed_through.get(self.call.caller.actor, 0)
-        return view, [change for change in stored if change.staged_id > flushed]
+        flushed = view.flushed_through.get(stage.actor, 0)
+        known = {each.staged_id: each for each in view.last_rehearsal(stage.actor).changes}
+        return view, [
+            known.get(staged_id) or stage.open(staged_id, sealed)
+            for staged_id, sealed in stored
+            if staged_id > flushed
+        ]
+
+    def rehearse(self, view: ProjectView, staged: list[Change]) -> Rehearsal:
+        actor = self.call.caller.actor
+        rehearsal = view.last_rehearsal(actor).of(staged)
+        if staged:
+            view.keep_rehearsal(actor, rehearsal)
+        return rehearsal
 
     async def read(self, generation: int | None = None) -> Moment:
         """The present with the caller's staged writes, or else a generation as it was committed."""
         view, staged = await self.waiting()
         last = view.history.generation
         if generation is None:
-            return self.moment(view, staged, rehearse(view.history, staged) if staged else None)
+            return self.moment(view, staged, self.rehearse(view, staged))
         if generation > last:
             raise NotFound(
                 f"This project has reached only generation {last}.",
@@ -154,20 +167,25 @@ class Project:
             return await self._answer_again(change, fingerprint, receipt)
         if isinstance(change, RecordEvent) and change.occurred_at is None:
             change.occurred_at = clock.now()
-        staged.append(change)
+        earlier, staged = staged, [*staged, change]
         if not fits_a_generation(staged) or len(msgspec.json.encode(staged)) > _MAX_STAGED_BYTES:
             raise Conflict(
                 "As much is staged as one generation holds. Flush or discard it first.",
                 code="stage_full",
             )
-        rehearsal = rehearse(view.history, staged)
+        rehearsal = self.rehearse(view, earlier).then([change])
         moment, outcome = self.moment(view, staged, rehearsal), rehearsal.outcomes[-1]
         if isinstance(outcome, Refusal):
             raise _with_current_entry(outcome, moment)
         flushed = view.flushed_through.get(call.caller.actor, 0)
-        if await self.stage.add(change, flushed, key, Receipt(fingerprint, outcome)):
-            return Written(moment, outcome)
-        return await self.add_to_stage(change)
+        staged_id = await self.stage.add(change, flushed, key, Receipt(fingerprint, outcome))
+        if staged_id is None:
+            return await self.add_to_stage(change)
+        change.staged_id = staged_id
+        # If another write got in between, the shorter rehearsal is the one to go on from.
+        if earlier and earlier[-1].staged_id + 1 == staged_id:
+            view.keep_rehearsal(call.caller.actor, rehearsal)
+        return Written(moment, outcome)
 
     async def _answer_again(self, change: Change, fingerprint: str, receipt: Receipt) -> Written:
         """No text is kept for a retry, so it is shown the write's subject as that now is."""

@@ -28,27 +28,33 @@ class Stage:
     actor: str
 
     async def writes(self) -> list[Change]:
-        """Some may have been flushed already: only the log says which."""
+        return [self.open(*each) for each in await self.sealed()]
+
+    async def sealed(self) -> list[tuple[int, bytes]]:
+        """Each write under its number. Some may have been flushed: only the log says which."""
         rows = await self.log.db.fetch(
             "SELECT id, sealed FROM staged_writes WHERE chain_id = $1 AND actor = $2 ORDER BY id",
             self.log.chain_id,
             self.actor,
         )
-        return [
-            replace(_changes.decode(self.log.key.open(sealed, self._context)), staged_id=staged_id)
-            for staged_id, sealed in rows
-        ]
+        return [(row[0], row[1]) for row in rows]
 
-    async def add(self, change: Change, flushed_through: int, key: str, receipt: Receipt) -> bool:
-        """False, with nothing stored, if the idempotency key has a receipt already."""
+    def open(self, staged_id: int, sealed: bytes) -> Change:
+        change = _changes.decode(self.log.key.open(sealed, self._context))
+        return replace(change, staged_id=staged_id)
+
+    async def add(
+        self, change: Change, flushed_through: int, key: str, receipt: Receipt
+    ) -> int | None:
+        """Its number. None, with nothing stored, if the idempotency key has a receipt already."""
         tag = self._receipt_tag(key)
         try:
             # The counter's row lock makes numbers visible in order, so a flush can never skip one.
-            await self.log.db.execute(
+            staged_id: int = await self.log.db.fetchval(
                 "WITH noted AS (INSERT INTO receipts VALUES ($1, $5, $6)), counted AS ("
                 "  INSERT INTO stages VALUES ($1, $2, $3::bigint + 1) ON CONFLICT (chain_id, actor)"
                 "  DO UPDATE SET last_id = greatest(stages.last_id, $3) + 1 RETURNING last_id)"
-                " INSERT INTO staged_writes SELECT $1, $2, last_id, $4 FROM counted",
+                " INSERT INTO staged_writes SELECT $1, $2, last_id, $4 FROM counted RETURNING id",
                 self.log.chain_id,
                 self.actor,
                 flushed_through,
@@ -59,8 +65,8 @@ class Stage:
         except asyncpg.UniqueViolationError as error:
             if error.table_name != "receipts":
                 raise
-            return False
-        return True
+            return None
+        return staged_id
 
     async def receipt(self, key: str) -> Receipt | None:
         tag = self._receipt_tag(key)

@@ -55,6 +55,12 @@ class Versions(Generic[C]):
         self.since.append(change.generation)
         self.until.append(OPEN)
 
+    def replace(self, change: C) -> tuple[int, C]:
+        """Puts it in place of the version at its position. Gives the number and what was there."""
+        number = int(self.position.values.searchsorted(change.position))
+        before, self.changes[number] = self.changes[number], change
+        return number, before
+
     def end(self, uuid: str, generation: int) -> None:
         if (number := self._last_number(uuid)) is not None:
             self.end_version(number, generation)

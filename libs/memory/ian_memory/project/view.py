@@ -1,10 +1,12 @@
 """A project's memory in a gateway: its history, its words and its two chains of hashes."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
@@ -16,11 +18,14 @@ from ian_memory.project.events import (
     ProjectEvent,
 )
 from ian_memory.project.history import History
+from ian_memory.project.rehearsal import Rehearsal
 from ian_memory.project.words import Words
 from ian_memory.views.view import View
 from ianagents import proofs
 
 _CHANGE_BYTES = 700
+# Each holds a copy of the columns of the history.
+_REHEARSALS_KEPT = 4
 
 
 class Link(NamedTuple):
@@ -57,6 +62,10 @@ class ProjectView(View):
         self._uncommitted: list[ProjectChange] = []
         self._leaves: dict[int, str] = {}
         self._nbytes = 0
+        self._rehearsals: dict[str, Rehearsal] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_rehearsals": {}}
 
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         async for page in log.pages(start, stop, self.follows):
@@ -76,8 +85,29 @@ class ProjectView(View):
             elif isinstance(event, EventRecorded):
                 self.event_words.add(event)
 
+    def erase(self, erased: Sequence[Event]) -> bool:
+        if changes := [each for each in erased if isinstance(each, ProjectChange)]:
+            history = self.history = self.history.without(changes)
+            positions = [change.position for change in changes]
+            self.entry_words.erase(np.isin(history.entries.position.values, positions))
+            self.event_words.erase(np.isin(history.events.position.values, positions))
+            self._rehearsals = {}
+        return True
+
     def nbytes(self) -> int:
-        return 8192 + self._nbytes + self.entry_words.nbytes() + self.event_words.nbytes()
+        words = self.entry_words.nbytes() + self.event_words.nbytes()
+        rehearsed = sum(rehearsal.nbytes() for rehearsal in self._rehearsals.values())
+        return 8192 + self._nbytes + words + rehearsed
+
+    def last_rehearsal(self, actor: str) -> Rehearsal:
+        """The one kept for this actor since the history last changed, or an empty one."""
+        return self._rehearsals.get(actor) or Rehearsal.on(self.history)
+
+    def keep_rehearsal(self, actor: str, rehearsal: Rehearsal) -> None:
+        if rehearsal.holds_for(self.history):
+            self._rehearsals.pop(actor, None)
+            kept = list(self._rehearsals.items())[1 - _REHEARSALS_KEPT :]
+            self._rehearsals = dict([*kept, (actor, rehearsal)])
 
     def generation_at(self, instant: int) -> int:
         return bisect_right(self.generations, instant, key=lambda each: each.commit.at)
@@ -85,6 +115,7 @@ class ProjectView(View):
     def _commit(self, commit: GenerationCommitted) -> None:
         changes, self._uncommitted = self._uncommitted, []
         self.history.commit(changes)
+        self._rehearsals = {}
         for change in changes:
             if isinstance(change, EventRecorded):
                 last = self.event_links[-1] if self.event_links else None

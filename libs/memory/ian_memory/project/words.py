@@ -32,6 +32,10 @@ class Words:
         self._names.add(title)
         self._prose.add(text_terms(text.prose()) if text else [])
 
+    def erase(self, is_gone: NDArray[np.bool_]) -> None:
+        self._prose.erase(is_gone)
+        self._names.erase(is_gone)
+
     def scores(self, query: str, as_typed: bool) -> NDArray[np.float32]:
         """Up to 1, or over it for the very name. `as_typed` lets the last word be unfinished."""
         every, name = scored_terms(query_words(query)), folded(query)

@@ -22,6 +22,7 @@ HEADINGS = {
     "Summary": "Summaries",
 }
 _CONTINUATION = "\n  | "
+_BRACKET = re.compile(r"[()\[\]\\]")
 
 
 def contained(text: str) -> str:
@@ -31,7 +32,9 @@ def contained(text: str) -> str:
 
 def inline(label: str) -> str:
     """A name that cannot leave its line or close its brackets."""
-    return re.sub(r"[()\[\]\\]", r"\\\g<0>", " ".join(label.split()))
+    line = " ".join(label.split())
+    # Hardly any has one, and a search costs a tenth of a substitution.
+    return _BRACKET.sub(r"\\\g<0>", line) if _BRACKET.search(line) else line
 
 
 def day_of(thought: ThoughtDetail) -> str:
@@ -70,22 +73,22 @@ def export_entry(thought: ThoughtDetail) -> str:
     """A thought with all its fields, and its content as a block quote."""
     fields = {
         "uuid": thought.uuid,
-        "agent": thought.agent_id,
-        "role": thought.thought_role,
+        "agent": inline(thought.agent_id),
+        "role": inline(thought.thought_role),
         "created": clock.iso(thought.created_at),
         "occurred": None if thought.occurred_at is None else clock.iso(thought.occurred_at),
         "importance": f"{thought.importance:g}",
         "confidence": None if thought.confidence is None else f"{thought.confidence:g}",
-        "session": thought.session_id,
-        "tags": ", ".join(thought.tags),
-        "concepts": ", ".join(thought.concepts),
-        "refs": ", ".join(f"{ref.relation} {ref.uuid}" for ref in thought.refs),
+        "session": thought.session_id and inline(thought.session_id),
+        "tags": inline(", ".join(thought.tags)),
+        "concepts": inline(", ".join(thought.concepts)),
+        "refs": ", ".join(f"{inline(ref.relation)} {ref.uuid}" for ref in thought.refs),
         "superseded by": thought.superseded_by,
         "archived": "yes" if thought.archived else None,
         "chain hash": thought.chain_hash,
     }
     lines = [f"## {thought.id}. {inline(thought.thought_type)}", ""]
-    lines += [f"- {name}: {inline(value)}" for name, value in fields.items() if value]
+    lines += [f"- {name}: {value}" for name, value in fields.items() if value]
     if thought.details:
         lines.append(f"- details: {contained(json.dumps(thought.details, ensure_ascii=False))}")
     lines += ["", *(f"> {line}" for line in thought.content.splitlines()), "", ""]

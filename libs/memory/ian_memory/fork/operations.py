@@ -1,3 +1,4 @@
+import asyncio
 from typing import ClassVar
 
 from ian_accounts.access import CREATE_CHAINS, READ
@@ -11,7 +12,7 @@ from ian_memory.chains.events import ChainConfigured
 from ian_memory.chains.key_operations import issue_chain_key
 from ian_memory.chains.rules import CreateChain
 from ian_memory.fork.copying import Copier
-from ian_memory.fork.rules import CopyAgents
+from ian_memory.fork.rules import CopyAgents, CopyThoughts
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.thought import TagRenames, Thought
@@ -70,10 +71,15 @@ async def _copy(call: Call, filters: Filters, source: Chain, target: Chain) -> i
     index = await call.view(source, ThoughtIndex)
     chosen = [index.uuids[row] for row in filters.mask(index).nonzero()[0].tolist()]
     copier = Copier(target.uuid, chosen, await log.record(TagRenames))
-    for first in range(0, len(chosen), _PAGE):
+
+    async def copies_from(first: int) -> CopyThoughts:
         # They come in the order of the log.
-        thoughts = await log.subjects(Thought, chosen[first : first + _PAGE])
-        await call.send(target, copier.command(thoughts.values()))
+        return copier.command((await log.subjects(Thought, chosen[first : first + _PAGE])).values())
+
+    page = await copies_from(0)
+    for first in range(0, len(chosen), _PAGE):
+        # The next page is read while this one is committed.
+        _, page = await asyncio.gather(call.send(target, page), copies_from(first + _PAGE))
     agents = sorted((await log.records_of(Agent)).items())
     for first in range(0, len(agents), _PAGE):
         await call.send(target, CopyAgents(agents=dict(agents[first : first + _PAGE])))

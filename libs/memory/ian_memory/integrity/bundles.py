@@ -3,10 +3,14 @@
 import json
 from collections.abc import AsyncGenerator
 
+import msgspec
+
 from ian_common.checkpoints.notary import HistoryChanged, Notary
 from ian_common.log.reader import PAGE, ChainLog
-from ian_memory.integrity.evidence import Disclosed
+from ian_memory.integrity.evidence import disclosure
 from ianagents.proofs import bundles
+
+_encoder = msgspec.json.Encoder()
 
 
 def line(**fields: object) -> str:
@@ -29,6 +33,6 @@ async def whole_chain(notary: Notary, log: ChainLog, chain_key: str) -> AsyncGen
             rows = await log.rows_from(position, min(PAGE // 4, signed.size - position))
             if not rows:
                 raise HistoryChanged
-            yield "".join(Disclosed.of(row.body(log.key)).model_dump_json() + "\n" for row in rows)
+            yield _encoder.encode_lines(disclosure(row.body(log.key)) for row in rows).decode()
             position += len(rows)
     yield line(checkpoint=signed.note)

@@ -21,6 +21,18 @@ Base64 = Annotated[
 TreeSize = Annotated[int, Field(ge=0, lt=2**63)]
 
 
+def disclosure(body: Body) -> dict[str, object]:
+    """The fields of `Disclosed`. A whole chain's bundle encodes them without making models."""
+    is_erased = body.erased_commitment is not None
+    return {
+        "leaf": body.leaf(),
+        "skeleton": body.skeleton.decode(),
+        "skeleton_salt": body.skeleton_salt,
+        "payload": None if is_erased else body.payload.decode(),
+        "payload_salt": None if is_erased else body.payload_salt,
+    }
+
+
 class Disclosed(Output):
     leaf: Base64
     """The commitments to the skeleton and to the payload, joined."""
@@ -33,15 +45,7 @@ class Disclosed(Output):
 
     @classmethod
     def of(cls, body: Body, **more: object) -> Self:
-        is_erased = body.erased_commitment is not None
-        return cls(
-            leaf=body.leaf(),
-            skeleton=body.skeleton.decode(),
-            skeleton_salt=body.skeleton_salt,
-            payload=None if is_erased else body.payload.decode(),
-            payload_salt=None if is_erased else body.payload_salt,
-            **more,
-        )
+        return cls(**disclosure(body), **more)
 
     def body(self) -> Body:
         skeleton = (self.skeleton_salt, self.skeleton.encode())

@@ -60,6 +60,7 @@ class Verifier:
                 rows = await upcoming
             if broken:
                 return broken
+            self._state.begin()  # Or it would keep all that it needs to roll back.
         size = (await log.head()).size
         if size != self.size:
             issue = "event_missing" if size > self.size else "event_added"
@@ -111,7 +112,6 @@ class Verifier:
                 return broken
         elif isinstance(event, Erasure):
             self._named_by_erasures.update(event.positions)
-        self._state.begin()
         evolve(self._state, event)
         self.size, self._leaf = self.size + 1, row.leaf
         if self._signed and self.size <= self._signed.size:

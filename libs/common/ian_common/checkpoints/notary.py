@@ -10,6 +10,7 @@ from ian_common.checkpoints.witness import Witness
 from ian_common.database import Pool
 from ian_common.errors import Damaged
 from ian_common.log.reader import PAGE, ChainLog
+from ian_common.pacing import paced
 from ian_common.sealing import Key
 from ianagents.proofs import Checkpoint, Frontier, Signer
 
@@ -97,7 +98,7 @@ class Notary:
             rows = await log.rows_from(frontier.size, min(PAGE, size - frontier.size))
             if not rows:
                 raise HistoryChanged
-            for row in rows:
+            async for row in paced(rows):
                 if (row.position, row.prev_leaf) != (frontier.size, leaf):
                     raise HistoryChanged
                 row.body(log.key)  # Or whoever can write to the database could get a leaf signed.

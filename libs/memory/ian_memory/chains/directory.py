@@ -15,6 +15,7 @@ from ian_common.errors import Conflict, Damaged, NotFound
 from ian_common.ids import new_uuid
 from ian_common.log.reader import ChainGone, ChainLog
 from ian_common.log.rows import open_record
+from ian_common.pacing import paced
 from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.admin import outbox
@@ -75,7 +76,7 @@ class Directory:
 
     async def listing(self, caller: Caller, limit: int, offset: int) -> Listing:
         rows = await self._rows(f"{_NEWEST} OFFSET $4", *_reach(caller), limit, offset)
-        return self._open_all(rows)
+        return await self._open_all(rows)
 
     async def count(self, caller: Caller) -> int:
         query = f"SELECT count(*) FROM chains WHERE {_IN_REACH} AND {_VISIBLE}"
@@ -276,7 +277,7 @@ class Directory:
         return self._keyring.server.tag("chain", name)
 
     async def _select(self, condition: str, *arguments: Any) -> list[Chain]:
-        return self._open_all(await self._rows(condition, *arguments)).chains
+        return (await self._open_all(await self._rows(condition, *arguments))).chains
 
     async def _rows(self, condition: str, *arguments: Any) -> list[asyncpg.Record]:
         return await self._pool.fetch(
@@ -286,9 +287,9 @@ class Directory:
             *arguments,
         )
 
-    def _open_all(self, rows: list[asyncpg.Record]) -> Listing:
+    async def _open_all(self, rows: list[asyncpg.Record]) -> Listing:
         listing = Listing([], [])
-        for row in rows:
+        async for row in paced(rows):
             try:
                 listing.chains.append(self._open(row))
             except Damaged:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from ian_common.errors import Damaged
 from ian_common.log.rows import open_record
 from ian_common.log.state import Record
+from ian_common.pacing import paced
 from ian_memory.agents.rules import Roster
 from ian_memory.chains.directory import Chain
 from ian_memory.chains.rules import ChainSettings
@@ -38,12 +39,13 @@ async def summaries_of(chains: Sequence[Chain]) -> list[Summary]:
     if not chains:
         return []
     summaries = {chain.id: Summary(chain, chain.settings) for chain in chains}
-    for chain_id, kind, key_tag, sealed in await chains[0].log.db.fetch(
+    rows = await chains[0].log.db.fetch(
         "SELECT chain_id, kind, key_tag, sealed FROM records"
         " WHERE chain_id = ANY($1) AND kind = ANY($2)",
         list(summaries),
         list(_FIELDS),
-    ):
+    )
+    async for chain_id, kind, key_tag, sealed in paced(rows):
         summary, (field, record_type) = summaries[chain_id], _FIELDS[kind]
         try:
             _, record = open_record(summary.chain.log.key, record_type, key_tag, sealed)

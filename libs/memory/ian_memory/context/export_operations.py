@@ -10,9 +10,10 @@ from ian_memory.api.models import InChain, Stream, Text, Uuid
 from ian_memory.api.operation import operation
 from ian_memory.chains.directory import Chain
 from ian_memory.context import rendering
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.view import Rows, ThoughtIndex
-from ian_memory.thoughts.reading import ThoughtDetail, fetch
+from ian_memory.thoughts.reading import ThoughtDetail
 
 _MARKDOWN = "text/markdown"
 # Unsealed and written between turns of the event loop, and all that an export holds in memory.
@@ -47,8 +48,7 @@ async def _pages(
     chain: Chain, index: ThoughtIndex, rows: Rows
 ) -> AsyncGenerator[list[ThoughtDetail]]:
     for start in range(0, len(rows), _PAGE):
-        uuids = [index.uuids[row] for row in rows[start : start + _PAGE]]
-        yield await fetch(chain.log, chain.name, uuids)
+        yield await fetch_rows(chain, index, rows[start : start + _PAGE])
 
 
 async def _all_of(title: str, pages: AsyncIterator[list[ThoughtDetail]]) -> AsyncGenerator[str]:

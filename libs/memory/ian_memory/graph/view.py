@@ -1,6 +1,5 @@
 """A chain's graph, folded from its log. Rows are those of `ThoughtIndex`."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from ian_common import clock
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
+from ian_common.pacing import paced
 from ian_memory.graph.concepts import Concepts
 from ian_memory.graph.edges import Edges, EdgeType
 from ian_memory.graph.events import (
@@ -78,11 +78,10 @@ class Graph(View):
 
     async def catch_up(self, log: ChainLog, start: int, stop: int) -> None:
         async for page in log.pages(start, stop, self.follows):
-            for event in page:
+            async for event in paced(page):
                 self.apply(event)
                 if self._unsettled > _PAIRS_AT_ONCE:
                     self.settle()
-                    await asyncio.sleep(0)
         self.settle()
 
     def apply(self, event: Event) -> None:

@@ -13,6 +13,7 @@ from ian_common.log.events import Erasure
 from ian_common.log.reader import ChainLog
 from ian_common.log.rows import EventRow
 from ian_common.log.state import Record, Slot, State, evolve
+from ian_common.pacing import paced
 from ian_common.platform import Platform
 from ian_common.sealing import Key
 from ian_memory.thoughts.events import ThoughtAppended
@@ -55,11 +56,11 @@ class Verifier:
             upcoming = asyncio.create_task(log.rows_from(min(rows[-1].position + 1, 2**62)))
             try:
                 await asyncio.sleep(0)
-                broken = next(filter(None, map(self._check, rows)), None)
+                async for row in paced(rows):
+                    if broken := self._check(row):
+                        return broken
             finally:
                 rows = await upcoming
-            if broken:
-                return broken
             self._state.begin()  # Or it would keep all that it needs to roll back.
         size = (await log.head()).size
         if size != self.size:

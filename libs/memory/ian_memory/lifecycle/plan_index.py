@@ -1,10 +1,10 @@
 """Picks the Plans that the writer must see to decide a TaskComplete. It keeps no index of tags."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from ian_common.log.events import Event
+from ian_common.pacing import paced
 from ian_memory.lifecycle.completion import MAX_CANDIDATES
 from ian_memory.thoughts.draft import Draft
 from ian_memory.thoughts.events import (
@@ -63,7 +63,7 @@ class PlanIndex(View):
         live = {uuid: plan for uuid, plan in self._plans.items() if plan.status.is_live(now)}
         ending = {ref.uuid for task in tasks for ref in task.refs}
         sharing = []
-        for peers, done in {_scope(task) for task in tasks}:
+        async for peers, done in paced({_scope(task) for task in tasks}):
             near = [
                 uuid
                 for uuid, plan in live.items()
@@ -71,13 +71,11 @@ class PlanIndex(View):
             ]
             ending.update(uuid for uuid in near if peers is None or live[uuid].topics <= done)
             sharing.append(near)
-            await asyncio.sleep(0)
         # Each task may end one more, as the only Plan that shares a tag with it.
         spare = MAX_CANDIDATES + len(tasks)
         wanted = set(ending)
-        for near in sharing:
+        async for near in paced(sharing):
             wanted.update([uuid for uuid in near if uuid not in ending][-spare:])
-            await asyncio.sleep(0)
         return tuple(uuid for uuid in live if uuid in wanted)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ian_common.log.events import Event
 from ian_common.log.reader import ChainLog
+from ian_common.pacing import paced
 from ian_memory.project.events import (
     EntryWritten,
     EventRecorded,
@@ -71,7 +72,7 @@ class ProjectView(View):
         async for page in log.pages(start, stop, self.follows):
             rows = await log.rows_at([event.position for event in page]) if page else []
             self._leaves |= {row.position: row.leaf.hex() for row in rows}
-            for event in page:
+            async for event in paced(page):
                 self.apply(event)
 
     def apply(self, event: Event) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from pydantic import SecretStr
 
@@ -71,7 +72,6 @@ async def embedded(
 async def cluster(settings: Settings) -> AsyncIterator[Site]:
     # Imported here because the Kafka client would slow every embedded start.
     from ian_common.bus.kafka import KafkaBus
-    from ian_common.bus.parcels import Parcels
     from ian_common.bus.topics import KafkaSettings, connected_broker
     from ian_common.checkpoints.kafka_witness import KafkaWitness
 
@@ -79,10 +79,7 @@ async def cluster(settings: Settings) -> AsyncIterator[Site]:
         raise CannotStart("Set IANAGENTS_DATABASE_URL to the cluster's Postgres.")
     url, kafka = settings.database_url.get_secret_value(), KafkaSettings.load()
     async with database.connect(url) as pool, connected_broker(kafka) as broker:
-
-        def make_bus(server_key: Key) -> Bus:
-            return KafkaBus(broker, kafka, Parcels(pool, server_key))
-
+        make_bus = partial(KafkaBus, broker, kafka, pool)
         yield Site(settings, url, pool, KafkaWitness(broker, kafka), make_bus)
 
 

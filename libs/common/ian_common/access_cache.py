@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import asyncpg
@@ -24,7 +25,16 @@ _LISTENERS = (
 )
 # Bounds the staleness when a connection dies without either end noticing.
 _LIFETIME_SECONDS = 5
+# From this age one request loads an entry again, so that a crowd never finds it gone at once.
+_RENEWAL_SECONDS = 4
 _MAX_ENTRIES = 50_000
+
+
+@dataclass(slots=True)
+class _Entry:
+    value: Any
+    loaded_at: float
+    good_for: float = _RENEWAL_SECONDS
 
 
 async def listening_processes(db: Database) -> set[int]:
@@ -40,7 +50,7 @@ class AccessCache:
 
     def __init__(self, database_url: str) -> None:
         self._database_url = database_url
-        self._entries: dict[Hashable, tuple[float, Any]] = {}
+        self._entries: dict[Hashable, _Entry] = {}
         self._listening = False
         self._confirmations: dict[str, asyncio.Queue[int]] = {}
         self.new_chains = 0
@@ -51,14 +61,16 @@ class AccessCache:
         # A value loaded across a change goes into the dictionary that the change discarded.
         entries = self._entries
         now = time.monotonic()
-        if (entry := entries.get(key)) and entry[0] > now:
-            cached: T = entry[1]
-            return cached
+        if entry := entries.get(key):
+            if now < entry.loaded_at + entry.good_for:
+                cached: T = entry.value
+                return cached
+            entry.good_for = _LIFETIME_SECONDS
         value = await load()
         if self._listening and value is not None:
             if len(entries) >= _MAX_ENTRIES:
                 entries.clear()
-            entries[key] = (now + _LIFETIME_SECONDS, value)
+            entries[key] = _Entry(value, now)
         return value
 
     def forget(self) -> None:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import random
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -17,8 +16,10 @@ from ian_common import clock, metrics
 from ian_common.bus.parcels import Parcels
 from ian_common.bus.port import Delivery, OnCommit, OnReply, Outcome, Place, Request, Write
 from ian_common.bus.topics import KafkaSettings, briefly
+from ian_common.database import Pool
 from ian_common.errors import Damaged
 from ian_common.ids import new_uuid
+from ian_common.sealing import Key
 from ian_common.tasks import repeating
 
 logger = logging.getLogger(__name__)
@@ -49,10 +50,11 @@ class _Commands(NamedTuple):
 
 
 class KafkaBus:
-    def __init__(self, broker: KafkaBroker, settings: KafkaSettings, parcels: Parcels) -> None:
+    def __init__(self, broker: KafkaBroker, settings: KafkaSettings, pool: Pool, key: Key) -> None:
         self._broker = broker
         self._settings = settings
-        self._parcels = parcels
+        self._pool = pool
+        self._parcels = Parcels(pool, key)
         self._commands = settings.name("commands")
         self._replies = settings.name("replies")
         self._committed = settings.name("committed")
@@ -69,7 +71,9 @@ class KafkaBus:
     @asynccontextmanager
     async def receiving_replies(self, on_reply: OnReply) -> AsyncIterator[None]:
         (topic,) = await self._broker.config.admin_client.describe_topics([self._replies])
-        partition = random.randrange(len(topic["partitions"]) or self._settings.kafka_partitions)
+        # In turn, since processes that share a partition each read all of its replies.
+        turn = await self._pool.fetchval("SELECT nextval('bus_senders')")
+        partition = turn % (len(topic["partitions"]) or self._settings.kafka_partitions)
         self._address = self._address._replace(partition=partition)
 
         async def receive(records: list[ConsumerRecord]) -> None:

@@ -1,6 +1,6 @@
 """Reads one chain's log."""
 
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -170,7 +170,19 @@ class ChainLog:
         return record if isinstance(record, record_type) else record_type()
 
     async def records(self, slots: Collection[Slot]) -> dict[Slot, Record | None]:
-        return (await records_of_each(self.db, [self], slots))[0]
+        wanted = {record_address(self.key, slot): slot for slot in slots}
+        rows = await self.db.fetch(
+            "SELECT kind, key_tag, sealed FROM records"
+            " WHERE chain_id = $1 AND kind = ANY($2) AND key_tag = ANY($3)",
+            self.chain_id,
+            {kind for kind, _ in wanted},
+            {key_tag for _, key_tag in wanted},
+        )
+        found: dict[Slot, Record | None] = dict.fromkeys(slots)
+        for kind, key_tag, sealed in rows:
+            if slot := wanted.get((kind, key_tag)):
+                found[slot] = open_record(self.key, slot[0], key_tag, sealed)[1]
+        return found
 
     async def records_of(self, record_type: type[R]) -> dict[str, R]:
         """Every record of a type, by key."""
@@ -199,26 +211,3 @@ class ChainLog:
 
     async def _unseal(self, rows: list[EventRow]) -> list[Event]:
         return [row.event(self.key) async for row in paced(rows)]
-
-
-async def records_of_each(
-    db: Database, logs: Sequence[ChainLog], slots: Collection[Slot]
-) -> list[dict[Slot, Record | None]]:
-    """For each log, the same slots, in one query."""
-    wanted = {
-        (log.chain_id, *record_address(log.key, slot)): (log.key, slot)
-        for log in logs
-        for slot in slots
-    }
-    rows = await db.fetch(
-        "SELECT chain_id, kind, key_tag, sealed FROM records"
-        " WHERE chain_id = ANY($1) AND kind = ANY($2) AND key_tag = ANY($3)",
-        *({address[column] for address in wanted} for column in range(3)),
-    )
-    found: dict[int, dict[Slot, Record | None]]
-    found = {log.chain_id: dict.fromkeys(slots) for log in logs}
-    for chain_id, kind, key_tag, sealed in rows:
-        if match := wanted.get((chain_id, kind, key_tag)):
-            key, slot = match
-            found[chain_id][slot] = open_record(key, slot[0], key_tag, sealed)[1]
-    return [found[log.chain_id] for log in logs]

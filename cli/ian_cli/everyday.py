@@ -114,8 +114,10 @@ def log(
 def chains(as_json: AsJson = False) -> None:
     """List the chains that the key can reach."""
     with reporting(), client_for(bound_chain()) as client:
-        pages = client.pages(client.list_chains, limit=_PAGE)
-        found = [each for page in pages for each in page["chains"]]
+        pages = list(client.pages(client.list_chains, limit=_PAGE))
+    found = [each for page in pages for each in page["chains"]]
+    for uuid in joined.from_iterable(page["unreadable"] for page in pages):
+        warn(f"The chain {uuid} is damaged, and cannot be read.")
     if as_json:
         print_json({"chains": found})
         return
@@ -123,7 +125,8 @@ def chains(as_json: AsJson = False) -> None:
     width = max(map(len, ["CHAIN", *names]))
     print(f"{'CHAIN':{width}}  THOUGHTS  LAST ACTIVITY")
     for name, each in zip(names, found, strict=True):
-        print(f"{name:{width}}  {each['thought_count']:8,}  {_local(each['last_activity'])}")
+        facts = f"{each['thought_count']:8,}  {_local(each['last_activity'])}"
+        print(f"{name:{width}}  {' damaged' if each['damaged'] else facts}")
 
 
 def _show(thought: "ThoughtDetail | RecalledThought") -> None:

@@ -7,6 +7,7 @@ import pytest
 
 from ian_memory.server.operations import VERSION
 from ian_server.services import SERVICES
+from tests.chains.test_damage import DAMAGED, UNREADABLE
 
 HOSTILE = "Use \x1b]0;title\x07\x1b[2J\x9b31m[red]rye[/red] :smile: \u202eflour\r\nsecond\rline"
 
@@ -29,6 +30,16 @@ def test_what_is_remembered_is_recalled_logged_and_counted(shell, monkeypatch):
     assert "Postgres" not in shell.run("log", "-n", 1).stdout
     assert "Tuesdays" not in shell.run("log", "--tag", "db").stdout
     assert shell.run("chains").stdout.splitlines()[1].split()[:2] == ["default/project", "2"]
+
+
+def test_a_damaged_chain_is_not_shown_as_empty_or_left_out(shell, server):
+    uuids = [shell.api.post("/v1/chains", chain_key=name)["project_uuid"] for name in "ab"]
+    for statement, uuid in zip((DAMAGED[0], UNREADABLE[0]), uuids, strict=True):
+        server.sql(statement, uuid)
+    shown = shell.run("chains")
+    server.sql("DELETE FROM chains WHERE uuid = ANY($1)", uuids)
+    assert shown.stdout.splitlines()[1].split() == ["default/a", "damaged"]
+    assert f"{uuids[1]} is damaged" in shown.stderr
 
 
 def test_log_pages_and_hides_what_is_superseded(shell):

@@ -4,6 +4,7 @@ import httpx
 from playwright.sync_api import expect
 
 from ianagents import AgentKey
+from tests.chains.test_damage import DAMAGED, UNREADABLE
 from tests.integrity.test_verify import TAMPERINGS, chain_id
 
 
@@ -126,6 +127,16 @@ def test_integrity_says_where_a_chain_breaks(user, api, server):
     server.sql(*TAMPERINGS["body"], chain_id(server, api))
     user.press("Check again")
     user.sees("This chain is broken at event 3.")
+
+
+def test_a_damaged_chain_is_not_shown_as_empty_or_left_out(user, api, server):
+    uuids = [api.post("/v1/chains", chain_key=name)["project_uuid"] for name in "ab"]
+    for statement, uuid in zip((DAMAGED[0], UNREADABLE[0]), uuids, strict=True):
+        server.sql(statement, uuid)
+    user.page.reload()
+    user.sees(f"{uuids[1]} is damaged")
+    expect(user.page.get_by_role("row", name="damaged")).to_have_count(1)
+    server.sql("DELETE FROM chains WHERE uuid = ANY($1)", uuids)
 
 
 def test_a_proof_holds_in_the_browser_and_fails_if_the_text_shown_was_swapped(user, api):

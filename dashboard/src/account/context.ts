@@ -18,12 +18,16 @@ const qualified = (chain: ChainDetail) => `${chain.workspaceId}/${chain.chainKey
 
 async function allChains() {
   const chains: ChainDetail[] = [];
-  for await (const page of api.pages("listChains", { limit: 1000 })) chains.push(...page.chains);
-  return chains;
+  const unreadable: string[] = [];
+  for await (const page of api.pages("listChains", { limit: 1000 })) {
+    chains.push(...page.chains);
+    unreadable.push(...page.unreadable);
+  }
+  return { all: chains, unreadable };
 }
 
 export async function loadAccount() {
-  const [user, { workspaces }, all] = await Promise.all([
+  const [user, { workspaces }, { all, unreadable }] = await Promise.all([
     api.getProfile(),
     api.listWorkspaces(),
     allChains(),
@@ -35,7 +39,7 @@ export async function loadAccount() {
     name: byKey.get(chain.chainKey)?.length === 1 ? chain.chainKey : qualified(chain),
     tier: tiers.get(chain.workspaceId),
   }));
-  return { user, workspaces, chains };
+  return { user, workspaces, chains, unreadable };
 }
 
 export type Account = Awaited<ReturnType<typeof loadAccount>>;

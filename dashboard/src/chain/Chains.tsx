@@ -9,7 +9,7 @@ import { ask } from "../ui/dialogs";
 import { Field } from "../ui/Form";
 import { Empty, Notice, Page } from "../ui/Page";
 import { Table } from "../ui/Table";
-import { Time } from "../ui/text";
+import { Badge, Time } from "../ui/text";
 import { AccessChoice } from "./ChainSettings";
 import { showChainKey } from "./keys";
 
@@ -64,6 +64,11 @@ export function Chains() {
           </p>
         </Notice>
       )}
+      {account.unreadable.map((uuid) => (
+        <Notice key={uuid} tone="bad">
+          The chain {uuid} is damaged, and cannot be read.
+        </Notice>
+      ))}
       <Table
         rows={account.chains}
         columns={{
@@ -74,7 +79,8 @@ export function Chains() {
             </>
           ),
           Workspace: (chain) => chain.workspaceKey,
-          Thoughts: (chain) => chain.thoughtCount.toLocaleString(),
+          Thoughts: ({ damaged, thoughtCount }) =>
+            damaged ? <Badge tone="bad">damaged</Badge> : thoughtCount.toLocaleString(),
           Active: (chain) => <Time at={chain.lastActivity} />,
           Access: (chain) => <AccessChoice chain={chain} />,
         }}

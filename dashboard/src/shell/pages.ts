@@ -50,7 +50,7 @@ import { Templates } from "../workspace/Templates";
 import { Webhooks } from "../workspace/Webhooks";
 import { Workspaces } from "../workspace/Workspaces";
 
-export interface Destination {
+interface Destination {
   path: string;
   title: string;
   icon: LucideIcon;

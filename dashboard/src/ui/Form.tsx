@@ -66,7 +66,7 @@ export function Form({ submit, onSubmit, isDangerous, beside, children }: FormPr
 }
 
 /** Values, or values with their labels. */
-export type Options = readonly (string | readonly [value: string, label: string])[];
+type Options = readonly (string | readonly [value: string, label: string])[];
 
 const optionsOf = (options: Options, chosen?: string) =>
   options.map((option) => {

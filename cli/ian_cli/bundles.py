@@ -7,6 +7,7 @@ import typer
 
 from ian_cli.operating import ExistingFile
 from ian_cli.server import DEFAULT_DATA_DIR, DataDir, run_to_end
+from ian_cli.terminal import one_line
 
 if TYPE_CHECKING:
     from ianagents.proofs.bundles import Bundle
@@ -51,7 +52,8 @@ def verify(
     if earlier:
         print("It extends the earlier checkpoint.")
     if vkey is None:
-        print(f"Signed by {bundle.vkey}\nThat key is from the bundle. Check it against yours.")
+        print(f"Signed by {one_line(bundle.vkey)}")
+        print("That key is from the bundle. Check it against yours.")
 
 
 @app.command("import")
@@ -68,7 +70,7 @@ def import_(
     bundle = _verified(file, vkey, None)
     name = chain or bundle.chain_key
     run_to_end(on_platform(data_dir, import_chain, file, bundle, name))
-    print(f"Imported {bundle.thoughts} thoughts as {name}.")
+    print(f"Imported {bundle.thoughts} thoughts as {one_line(name)}.")
 
 
 def _verified(file: Path, vkey: str | None, earlier: str | None) -> "Bundle":

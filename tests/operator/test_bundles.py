@@ -130,8 +130,14 @@ def test_what_cannot_be_imported_leaves_no_chain(other, tmp_path):
     assert other.sql("SELECT id FROM chains ORDER BY id") == chains
 
 
-def self_signed(origin, skeleton):
-    signer = Signer("a", bytes(32))
+def test_a_signers_name_cannot_drive_the_terminal(tmp_path):
+    file = tmp_path / "chain.bundle"
+    file.write_bytes(self_signed(f"a/{new_uuid()}/0", {"kind": "any"}, name="a\x1b[8m"))
+    assert r"Signed by a\u001b[8m+" in command("bundle", "verify", file)
+
+
+def self_signed(origin, skeleton, name="a"):
+    signer = Signer(name, bytes(32))
     body = Body(bytes(16), json.dumps(skeleton | {"position": 0}).encode(), bytes(16), b"")
     lines = (
         {"format": FORMAT, "version": VERSION, "chain_key": "chain", "vkey": signer.vkey},

@@ -12,6 +12,7 @@ from mcp import Client, StdioServerParameters
 
 from ian_cli import credentials
 from ian_cli.agents import jsonc
+from ian_cli.agents.connecting import chain_named_after
 from ian_cli.agents.hosts import HOSTS
 from tests.support.processes import eventually
 from tests.support.servers import COMMAND
@@ -97,6 +98,14 @@ def test_the_home_folder_is_never_taken_for_the_repository(offline, monkeypatch)
     assert '+chain = "My-shop"' in offline.connect("codex", "--dry-run").stdout
     monkeypatch.chdir(offline.home)
     assert "in a repository" in offline.connect("codex", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("folder", "chain"),
+    [("cafe\u0301", "café"), ("हिन्दी", "हिन्दी"), ("@acme", "acme"), ("x" * 200, "x" * 128)],
+)
+def test_a_chain_named_after_its_folder_is_one_that_the_server_takes(offline, folder, chain):
+    assert chain_named_after(folder) == chain
 
 
 def test_at_a_terminal_it_asks_for_the_key_and_does_not_show_it(shell):

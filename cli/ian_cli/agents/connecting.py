@@ -1,8 +1,9 @@
 """Binds a repository to a chain, and a client to both."""
 
-import re
 import sys
+from unicodedata import normalize
 
+import regex
 import typer
 
 from ian_cli import credentials
@@ -12,10 +13,14 @@ from ian_cli.agents.trail import audit_chain
 from ian_cli.terminal import Problem, inert
 from ianagents import ApiError, IanClient
 
+_LONGEST_NAME = 128
+
 
 def chain_named_after(folder: str) -> str:
     """Unrelated repositories often have one name, such as `api`, and must not share by chance."""
-    chain = re.sub(r"[^\w.@+-]+", "-", folder).strip(".-") or "memory"
+    # As on the server, a word has its accents and vowel signs. To `re` it would not.
+    chain = regex.sub(r"[^\w.@+-]+", "-", normalize("NFC", folder)).lstrip(".@+-").rstrip(".-")
+    chain = chain[:_LONGEST_NAME] or "memory"
     if credentials.server_of(chain):
         raise Problem(
             f"A folder has already been connected to the chain {chain}. "

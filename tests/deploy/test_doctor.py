@@ -11,7 +11,8 @@ from tests.support.servers import Cluster, ianagents
 
 
 def test_a_healthy_server_passes(server):
-    report = server.operate("doctor", registraton="open")
+    report = server.operate("doctor", registraton="open", new_master_key="next")
+    assert report.count("is not a setting") == 1
     assert "ok      master key" in report and "Did you mean IANAGENTS_REGISTRATION?" in report
     assert ("ok      kafka" in report) == ("ok      redis" in report) == (server.mode == "cluster")
 

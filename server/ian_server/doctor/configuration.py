@@ -8,11 +8,12 @@ from ian_common.settings import PREFIX, FromEnvironment
 from ian_server import services
 from ian_server.doctor.findings import Finding
 
-_OF_THE_COMMAND_LINE = ("data_dir", "host", "url", "api_key")
+_OF_THE_COMMAND_LINE = ("data_dir", "host", "url", "api_key", "chain", "hook_seconds")
 
 
 def every_settings_class() -> list[type[FromEnvironment]]:
-    import_module("ian_common.bus.topics")
+    for module in ("ian_common.bus.topics", "ian_server.operator.rotation"):
+        import_module(module)
     for service in services.SERVICES:
         services.module_of(service)
     return FromEnvironment.__subclasses__()

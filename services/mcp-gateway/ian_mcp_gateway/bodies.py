@@ -7,8 +7,6 @@ import json
 import re
 from typing import Any
 
-from starlette.types import Message, Receive
-
 _SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
 
 
@@ -24,12 +22,3 @@ def set_arguments_aside(body: bytes) -> tuple[bytes, dict[str, Any] | None]:
     except (ValueError, RecursionError):
         pass  # The SDK has the protocol's answer to this.
     return body, None
-
-
-def replaying(body: bytes, receive: Receive) -> Receive:
-    unread: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def replay() -> Message:
-        return unread.pop() if unread else await receive()
-
-    return replay

@@ -16,11 +16,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from ian_accounts.access import Caller
 from ian_accounts.oauth_grants import AccessToken
 from ian_common.errors import Forbidden, Unauthenticated, WrongMethod
-from ian_mcp_gateway.bodies import replaying, set_arguments_aside
+from ian_mcp_gateway.bodies import set_arguments_aside
 from ian_mcp_gateway.profiles import narrowed
 from ian_mcp_gateway.tools import Connection, schema_of
 from ian_memory.api.failures import failure
-from ian_memory.api.http import MAX_BODY_BYTES, HttpRequest, respond, respond_with_failure
+from ian_memory.api.http import (
+    MAX_BODY_BYTES,
+    HttpRequest,
+    replaying,
+    respond,
+    respond_with_failure,
+)
 from ian_memory.api.runtime import Runtime
 from ian_memory.connectors.discovery import RESOURCE_METADATA, connection_query
 from ian_memory.connectors.presets import preset_named

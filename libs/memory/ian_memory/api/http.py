@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from ian_common.errors import Invalid, Malformed, TooLarge
 from ian_memory.api.failures import failure
@@ -127,6 +127,16 @@ def _decode_json(text: str) -> Any:
         return _without_repeats(pairs)
 
     return json.loads(text, object_pairs_hook=counted)
+
+
+def replaying(body: bytes, receive: Receive) -> Receive:
+    """For handing a request whose body has been read to an app that will read it again."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 async def respond(

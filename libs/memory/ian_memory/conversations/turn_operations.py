@@ -48,7 +48,7 @@ async def take_turn(call: Call, request: NewTurn) -> ModelReply | Stream:
 
     Server-sent events: `status`, `learned` or `learning_failed`, `delta`, and `done` or `error`.
     """
-    exchange = await _exchange(call, request, request)
+    exchange = await _exchange(call, request)
     uuid, now = derived_uuid(call, request.uuid), clock.now()
     turn = await exchange.store.add_turn(exchange.conversation, uuid, request.message)
     if turn.message != request.message:
@@ -73,7 +73,7 @@ class CaughtUp(Output):
 @operation(f"POST {CONVERSATIONS}/{{uuid}}/catch-up", WRITE)
 async def catch_up_conversation(call: Call, request: CatchUp) -> CaughtUp:
     """Learn from up to 20 turns whose memory pass failed, oldest first."""
-    exchange = await _exchange(call, request, request)
+    exchange = await _exchange(call, request)
     if exchange.conversation.memory != "full":
         raise Conflict("Only a conversation whose memory is full learns.", code="memory_not_full")
     missed = await exchange.store.unlearned(request.uuid, 2**31 - 1, _CAUGHT_UP_A_REQUEST)
@@ -137,10 +137,10 @@ async def learn_from_messages(call: Call, request: LearnFrom) -> Learned:
     return await MemoryPass(project, llm, source, earlier, new, head.size, is_late).run()
 
 
-async def _exchange(call: Call, request: OneConversation, keys: UsesLlm) -> Exchange:
+async def _exchange(call: Call, request: NewTurn | CatchUp) -> Exchange:
     project, conversation = await open_conversation(call, request)
     head = await project.chain.log.head()
-    return Exchange(project, await llm_for(call, keys), conversation, head.size)
+    return Exchange(project, await llm_for(call, request), conversation, head.size)
 
 
 async def _delivered(parts: AsyncGenerator[Part], as_stream: bool) -> ModelReply | Stream:

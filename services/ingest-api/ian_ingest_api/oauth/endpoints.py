@@ -11,7 +11,6 @@ from mcp.server.auth.settings import ClientRegistrationOptions
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.types import Message
 
 from ian_common.errors import Invalid, Malformed, Unauthenticated
 from ian_ingest_api.oauth import pages
@@ -20,7 +19,7 @@ from ian_ingest_api.oauth.consent import Consent, require_our_resource
 from ian_ingest_api.oauth.settings import OAuthSettings
 from ian_ingest_api.oauth.tokens import Tokens
 from ian_memory.api.failures import failure
-from ian_memory.api.http import ALWAYS_SENT, HttpRequest
+from ian_memory.api.http import ALWAYS_SENT, HttpRequest, replaying
 from ian_memory.api.runtime import Runtime
 
 _MAX_BODY_BYTES = 32 * 1024
@@ -81,11 +80,7 @@ class Endpoints:
 
 async def _already_read(request: Request) -> Request:
     body = await HttpRequest(request.scope, request.receive).body(_MAX_BODY_BYTES)
-
-    async def receive() -> Message:
-        return {"type": "http.request", "body": body}
-
-    read = Request(request.scope, receive)
+    read = Request(request.scope, replaying(body, request.receive))
     await read.body()
     try:
         await read.form(max_files=0)

@@ -8,8 +8,10 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
+import httpx
+
 from tests.support.api import CHAIN
-from tests.support.processes import ROOT, missing
+from tests.support.processes import ROOT, eventually, free_port, missing
 
 PLUGIN = ROOT / "plugins" / "openclaw-claw"
 NODE = ROOT / ".tools" / "node" / "bin" / "node"
@@ -27,17 +29,28 @@ def plugin_config(api, **settings):
 
 
 class OpenClaw:
-    """Installed as the guide says, by copying the folder. Each turn is a new process."""
+    """Its gateway, with the plugin installed as the guide says. The sender 9 is the owner."""
 
     def __init__(self, home, api, llm):
         if not OPENCLAW.exists():
             missing("Run .ci/install-openclaw.")
         self.llm, self.connections = llm, home / "connections"
-        state = home / ".openclaw"
+        state, port = home / ".openclaw", free_port()
+        self.url, self.log = f"http://127.0.0.1:{port}", home / "gateway.log"
+        shutil.copytree(HERE / "inbox", state / "extensions" / "inbox")
         shutil.copytree(PLUGIN, state / "extensions" / ID)
         model = {"id": "scripted", "name": "scripted", "contextWindow": 200_000}
         provider = {"baseUrl": llm.url, "apiKey": "none", "api": "openai-completions"}
         config = {
+            "gateway": {
+                "mode": "local",
+                "bind": "loopback",
+                "port": port,
+                "auth": {"mode": "token", "token": str(uuid4())},
+                "controlUi": {"enabled": False},
+            },
+            "discovery": {"mdns": {"mode": "off"}},
+            "commands": {"ownerAllowFrom": ["9"]},
             "update": {"checkOnStart": False},
             "telemetry": {"enabled": False},
             "logging": {"file": str(home / "openclaw.log")},
@@ -49,12 +62,13 @@ class OpenClaw:
                 "defaults": {
                     "model": {"primary": "loopback/scripted"},
                     "skipBootstrap": True,
+                    "heartbeat": {"every": "0m"},
                     "compaction": {"provider": ID, "keepRecentTokens": 1},
                 }
             },
             "tools": {"profile": "minimal", "alsoAllow": [ID], "toolSearch": False},
             "plugins": {
-                "allow": [ID],
+                "allow": [ID, "inbox"],
                 "slots": {"contextEngine": ID, "memory": "none"},
                 "entries": {ID: {"enabled": True, "config": plugin_config(api)}},
             },
@@ -71,20 +85,33 @@ class OpenClaw:
             "CONNECTIONS_FILE": str(self.connections),
         }
 
-    def turn(self, session, text):
+    def __enter__(self):
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [NODE, OPENCLAW, "gateway", "run"],
+                env=self.environment,
+                cwd=self.environment["HOME"],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+            )
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.process.wait()
+
+    def is_ready(self):
+        assert self.process.poll() is None, self.log.read_text()
+        return "[gateway] ready" in self.log.read_text()
+
+    def turn(self, session, sender, text, **context):
         """The requests that the model got. Script its answers first."""
+        eventually(self.is_ready, seconds=280)
         self.llm.requests.clear()
-        command = ["agent", "--local", "--session-key", session, "-m", text, "--json"]
-        done = subprocess.run(
-            [NODE, OPENCLAW, *command],
-            env=self.environment,
-            cwd=self.environment["HOME"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            timeout=280,
-        )
-        assert done.returncode == 0 and not self.llm.script, done.stdout + done.stderr
+        message = {"SessionKey": session, "SenderId": sender, "From": sender, "Body": text}
+        httpx.post(f"{self.url}/inbox", json=message | context, timeout=280).raise_for_status()
+        assert not self.llm.script, self.log.read_text()
         return [request.body for request in self.llm.requests]
 
 

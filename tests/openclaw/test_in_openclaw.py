@@ -1,9 +1,12 @@
 import json
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.openclaw.bots import BEN, MAIN, TOOLS, OpenClaw
+from tests.support.api import CHAIN
+from tests.support.processes import eventually
 from tests.support.scripted_llm import ScriptedLlm
 
 
@@ -25,22 +28,21 @@ def system_prompt(request):
 
 @pytest.mark.timeout(900)
 def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
-    with ScriptedLlm() as llm:
-        openclaw = OpenClaw(tmp_path, api, llm)
-
-        # The command line speaks as the owner, in the session that direct chats share by default.
+    with ScriptedLlm() as llm, OpenClaw(tmp_path, api, llm) as openclaw:
+        api.post("/v1/chains", chain_key=CHAIN)
+        # By default, all direct chats share the owner's session.
         llm.says("A fine name.")
-        (first,) = openclaw.turn(MAIN, "My parrot is called Quillon.")
+        (first,) = openclaw.turn(MAIN, "9", "My parrot is called Quillon.")
         assert set(TOOLS) <= {tool["function"]["name"] for tool in first["tools"]}
         assert "Quillon" not in system_prompt(first)
-        (saved,) = api.everything()
+        (saved,) = eventually(api.everything)
         assert saved["content"] == "User: My parrot is called Quillon.\nAssistant: A fine name."
         assert f"peer:session:{MAIN}" in saved["tags"]
 
         api.append("Ben's parrot eats mango.", tags=["peer:telegram:2"])
         calls_tool(llm, "ianagents_search", text="parrot")
         llm.says("I do not know.")
-        asked, answered = openclaw.turn(BEN, "What is the parrot called?")
+        asked, answered = openclaw.turn(BEN, "2", "What is the parrot called?")
         assert "mango" in system_prompt(asked)
         (result,) = (each for each in answered["messages"] if each["role"] == "tool")
         assert "mango" in result["content"]
@@ -49,11 +51,20 @@ def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
         # The model's window overflows, and is asked nothing more until the turn is tried again.
         overflows(llm)
         llm.says("Quillon.")
-        asked, again = openclaw.turn(MAIN, "What is my parrot called?")
+        asked, again = openclaw.turn(MAIN, "9", "What is my parrot called?")
         assert "Quillon" in system_prompt(asked) and "Quillon" in system_prompt(again)
         assert "Excerpts of the earlier conversation" in json.dumps(again["messages"][1:])
         assert "mango" not in json.dumps([asked, again])
 
-        assert len(api.search(tags_any=["openclaw-turn"])) == 3
+        # Only a channel that vouches for its senders has them written into the transcript.
+        for guest, is_written in (("1", False), ("3", True)):
+            llm.says("I do not know.")
+            (asked,) = openclaw.turn(
+                MAIN, guest, "Which parrot?", InboundAccessAuthorized=is_written
+            )
+            assert "Quillon" not in system_prompt(asked)
+            eventually(partial(api.search, tags_all=["openclaw-turn", f"peer:telegram:{guest}"]))
+
+        assert len(api.search(tags_any=["openclaw-turn"])) == 5
         contacted = set(openclaw.connections.read_text().split())
         assert contacted == {urlsplit(url).netloc for url in (api.url, llm.url)}

@@ -3,7 +3,8 @@ import json
 from tests.openclaw.bots import ANA, BEN, MAIN, sent_by, turn
 
 GROUP = "agent:main:telegram:group:1"
-OWNER, GUEST = {"senderIsOwner": True}, {"messageChannel": "telegram", "requesterSenderId": "1"}
+OWNER = {"senderIsOwner": True}
+GUEST = {"senderIsOwner": False, "messageChannel": "telegram", "requesterSenderId": "1"}
 
 
 def records(block):
@@ -38,7 +39,7 @@ def test_each_conversation_recalls_its_own_and_what_is_shared(api, bot):
     api.append("Ana's anchor.", importance=0.95, tags=["peer:telegram:1"])
     names = {ANA: "Quillon", BEN: "Zephyr", GROUP: "Marlow", MAIN: "Tansy"}
     for session, name in names.items():
-        bot.commit(turn(session, f"My parrot is {name}."))
+        bot.commit(turn(session, f"My parrot is {name}.", marks={"__openclaw": OWNER}))
     for session, name in names.items():
         block = bot.memory(session, "What is my parrot called?", senders=[OWNER])
         assert [each for each in names.values() if each in block] == [name]
@@ -71,6 +72,8 @@ def test_where_direct_chats_share_a_session_a_guest_is_kept_apart_from_the_owner
     # The host names nobody: it asks for no tools in this turn, or gives no sender.
     assert reminded(owners["messages"]) == reminded([], OWNER, {}) == exported({}) == ["kind"]
     assert "who is speaking" in bot.refused(MAIN, "append", content="Mine.")
+    bot.commit(turn(MAIN, "My parrot is Marlow."))
+    assert "peer:session:unnamed" in api.everything()[-1]["tags"]
 
 
 def test_stored_text_cannot_pose_as_structure(api, bot):

@@ -1,24 +1,30 @@
 /** @import { Message, Session } from "./types.js" */
 import { classify } from "./classify.js";
 import { clip, isFromPerson, saidBy, wordsOf } from "./messages.js";
-import { isGroup, isIncognito, peerOf, peerTag, senderOf } from "./peers.js";
+import { authorOf, isGroup, isIncognito, NOBODY, peerTag } from "./peers.js";
 
 const MAX_USER_CHARACTERS = 4000;
 const MAX_REPLY_CHARACTERS = 2000;
 const MAX_NAME_CHARACTERS = 80;
 /** What a model answers to have the host send nothing. */
 const SILENCE = /^no_reply$/i;
+/** Keeps the turns of an unknown sender, which no conversation is then shown. */
+const UNNAMED = "session:unnamed";
 
 /**
  * A turn as one thought, with a line for each side. The same turn always gives the same thought.
  * @param {Session & {messages: Message[]}} turn
+ * @param {{speaker: string, prompt: string}} [assembled] What this engine was first asked.
  */
-export function thoughtOf(turn) {
+export function thoughtOf(turn, assembled) {
   const spoken = turn.messages.filter((each) => isFromPerson(each) && wordsOf(each));
   const [first] = spoken;
   if (!first || isIncognito(turn)) return undefined;
-  const peer = peerOf(turn, senderOf(first));
-  const own = spoken.filter((each) => peerOf(turn, senderOf(each)) === peer);
+  const author = authorOf(turn, first);
+  // The host may offer an earlier turn again, and that one may be someone else's.
+  const speaker = assembled?.prompt.includes(wordsOf(first)) ? assembled.speaker : NOBODY;
+  const peer = [author, speaker].find((each) => each !== NOBODY) ?? UNNAMED;
+  const own = spoken.filter((each) => authorOf(turn, each) === author);
   const asked = clip(own.map(isGroup(turn) ? attributed : wordsOf).join(" "), MAX_USER_CHARACTERS);
   const answered = clip(saidBy("assistant", turn.messages).at(-1) ?? "", MAX_REPLY_CHARACTERS);
   const reply = answered && !SILENCE.test(answered) ? `\nAssistant: ${answered}` : "";

@@ -4,6 +4,7 @@
  */
 import { thoughtOf } from "./capture.js";
 import { clip, saidBy, wordsOf } from "./messages.js";
+import { authorOf, ifAlone } from "./peers.js";
 import { PLUGIN_ID } from "./settings.js";
 
 const TOPIC_CHARACTERS = 1000;
@@ -16,12 +17,14 @@ const CHARACTERS_PER_TOKEN = 4;
  * @returns {ContextEngine}
  */
 export function createEngine(memory) {
-  const listenerOf = memory.speakers.watchTurn();
+  const speakerIn = memory.speakers.watchTurn();
   /**
    * The host assembles again after each tool call, and one recall serves the whole turn.
    * @type {{turn: string, block: Promise<string | undefined>} | undefined}
    */
   let latest;
+  /** @type {{speaker: string, prompt: string} | undefined} */
+  let assembled;
 
   return {
     info: {
@@ -39,7 +42,12 @@ export function createEngine(memory) {
 
     async assemble(params) {
       const { messages, prompt, sessionId } = params;
-      const peer = listenerOf(params, messages);
+      const speaker = speakerIn(params);
+      // A retry comes with a prompt of the host's own.
+      assembled ??= { speaker, prompt: wordsOf({ role: "user", content: prompt }) };
+      // What the model is reminded of, it may repeat in a transcript that others share.
+      const authors = messages.map((each) => authorOf(params, each));
+      const peer = ifAlone(speaker, authors);
       const topic = topicOf(messages, prompt);
       const turn = JSON.stringify([peer, sessionId, messages.length, topic]);
       if (latest?.turn !== turn) latest = { turn, block: memory.bringToMind(peer, topic) };
@@ -52,7 +60,7 @@ export function createEngine(memory) {
     // A disk that cannot take the turn does throw: the host then keeps it, and offers it again.
     async commitTurn(params) {
       const { capture, chainKey } = memory.settings;
-      const thought = thoughtOf(params);
+      const thought = thoughtOf(params, assembled);
       if (!capture || params.isHeartbeat || !thought) return { status: "committed" };
       const turn = { ...thought, chain_key: chainKey };
       const isNew = await memory.outbox.add(params.advancementKey, turn);

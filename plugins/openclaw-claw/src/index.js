@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { summarize } from "./compaction.js";
 import { createEngine } from "./engine.js";
 import { Memory } from "./memory.js";
-import { speakerOf } from "./peers.js";
+import { NOBODY, speakerOf } from "./peers.js";
 import { PLUGIN_ID, readSettings } from "./settings.js";
 import { createTools, TOOL_NAMES } from "./tools.js";
 
@@ -42,7 +42,8 @@ export default {
         const isOwner = context.senderIsOwner === true;
         const sender = { id: context.requesterSenderId, channel: context.messageChannel, isOwner };
         const peer = speakerOf(context, sender);
-        memory.speakers.note(context, peer);
+        // While it compacts, the host gives the owner's id without saying whether it is the owner's.
+        memory.speakers.note(context, context.senderIsOwner === undefined ? NOBODY : peer);
         return createTools(memory, { peer, isOwner });
       },
       { names: TOOL_NAMES },

@@ -55,9 +55,23 @@ export function speakerOf(session, sender) {
   return isHome(session) && !sender.id && !sender.isOwner ? NOBODY : peerOf(session, sender);
 }
 
-/** @param {Message} message @returns {Sender} */
-export function senderOf({ __openclaw: about }) {
-  return { id: about?.senderId, channel: about?.transport?.channel, isOwner: about?.senderIsOwner };
+/**
+ * Not every channel has its senders written into the transcript.
+ * @param {Session} session
+ * @param {Message} message
+ */
+export function authorOf(session, { __openclaw: about = {} }) {
+  const { senderId: id, transport, senderIsOwner: isOwner } = about;
+  return speakerOf(session, { id, channel: transport?.channel, isOwner });
+}
+
+/**
+ * The peer, or nobody if someone else is among those present.
+ * @param {string} peer
+ * @param {string[]} present
+ */
+export function ifAlone(peer, present) {
+  return present.every((each) => each === peer || each === NOBODY) ? peer : NOBODY;
 }
 
 /** @param {Session} session @param {Sender} sender */

@@ -1,5 +1,5 @@
-/** @import { Message, Session } from "./types.js" */
-import { isHome, NOBODY, peerOf, senderOf, speakerOf } from "./peers.js";
+/** @import { Session } from "./types.js" */
+import { ifAlone, isHome, NOBODY, peerOf } from "./peers.js";
 
 const REMEMBERED = 1000;
 
@@ -21,20 +21,18 @@ export class Speakers {
   }
 
   /**
-   * Call when a turn begins. The result says whose memories may go into its prompt: the speaker's,
-   * if the host has named them since, and nobody else is in the transcript or was named meanwhile.
-   * @returns {(session: Session, history: Message[]) => string}
+   * Call when a turn begins. The result gives its speaker: the one whom the host has named last,
+   * unless it has named another since the turn began.
+   * @returns {(session: Session) => string}
    */
   watchTurn() {
     const first = this.#count;
-    return (session, history) => {
+    return (session) => {
       if (!isHome(session)) return peerOf(session);
       const named = this.#noted
         .filter((each) => each.number >= first && each.sessionKey === session.sessionKey)
         .map((each) => each.peer);
-      const speaker = named.at(-1) ?? NOBODY;
-      const present = [...named, ...history.map((each) => speakerOf(session, senderOf(each)))];
-      return present.every((peer) => peer === speaker || peer === NOBODY) ? speaker : NOBODY;
+      return ifAlone(named.at(-1) ?? NOBODY, named);
     };
   }
 }

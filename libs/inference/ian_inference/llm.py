@@ -2,8 +2,10 @@
 
 import asyncio
 import re
+import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field, SecretStr
@@ -98,7 +100,7 @@ class Llm:
 
     @asynccontextmanager
     async def _client(self) -> AsyncIterator["AsyncOpenAI"]:
-        # Importing the package takes a second, and each client reads the system's certificates.
+        # Importing the package takes a second.
         async with await asyncio.to_thread(self._connect) as client:
             with llm_failures.explained():
                 yield client
@@ -111,7 +113,16 @@ class Llm:
             api_key=self._key,
             timeout=self._settings.llm_timeout_seconds,
             max_retries=0,
+            http_client=openai.DefaultAsyncHttpxClient(verify=_trusted_certificates()),
         )
+
+
+@cache
+def _trusted_certificates() -> ssl.SSLContext:
+    """Reading them costs more than all the rest of a request."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _as_sent(messages: Sequence[Message]) -> list[Any]:

@@ -76,7 +76,7 @@ def test_a_full_disk_refuses_writes_until_there_is_room_even_if_postgres_dies(sm
                 eventually(lambda failures=failures: server.output.count("failed") > failures)
             else:
                 assert api.search() == saved
-                assert "failed  disk" in server.fails_to("doctor")
+                assert "failed  disk" in server.diagnosis()
             refused = try_append(api, "meanwhile")
             assert error_of(refused, 503)["error"] == "disk_full" and refused.headers["retry-after"]
 
@@ -160,7 +160,7 @@ def test_qdrant_can_be_down_and_come_back_empty(new_server):
 
             qdrant.is_down = True
             # First, since the embedder's pauses grow for as long as it has a thought to copy.
-            assert "failed  qdrant" in server.fails_to("doctor")
+            assert "failed  qdrant" in server.diagnosis()
             api.append("red fox sleeps")
             assert "Qdrant" in error_of(semantic(), 503)["message"]
             assert len(api.post("/v1/recall", chain_key=CHAIN, query="fox")["thoughts"]) == 2

@@ -18,8 +18,7 @@ def test_a_healthy_server_passes(server):
 
 
 def test_each_problem_is_reported(server):
-    report = server.fails_to(
-        "doctor",
+    report = server.diagnosis(
         master_key=format_master_key(Key.generate()),
         rate_limit="lots",
         redis_url=f"redis://:hunter2@127.0.0.1:{free_port()}",
@@ -50,7 +49,7 @@ def test_a_folder_with_no_server_is_left_alone(tmp_path):
 
 def test_a_new_cluster_is_migrated_and_then_lacks_its_workers(tmp_path, cluster_programs):
     cluster = Cluster(tmp_path, cluster_programs)
-    assert "Run `ianagents migrate`" in cluster.fails_to("doctor")
+    assert "Run `ianagents migrate`" in cluster.diagnosis()
     assert "up to date" in cluster.operate("migrate")
-    report = cluster.fails_to("doctor")
+    report = cluster.diagnosis()
     assert "ok      postgres" in report and "nothing runs as graph-worker or chain-writer" in report

@@ -1,11 +1,13 @@
-"""What the fork server imports, once, so that the servers forked from it need not."""
+"""What the fork server imports, once, so that the servers forked from it need not.
+
+Nothing here may import aiohttp, which reads SSL_CERT_FILE at once: a test sets that for its server.
+"""
 
 import gc
 from importlib import import_module
 
 gc.disable()
 for _module in (
-    "aiohttp",
     "ian_cli.main",
     "ian_common.bus.kafka",
     "ian_common.checkpoints.kafka_witness",

@@ -1,4 +1,4 @@
-"""How pytest-xdist shares the tests out: a file at a time, and the longest first."""
+"""How pytest-xdist shares the tests out: in groups, each for one worker, the longest first."""
 
 import gc
 from pathlib import Path
@@ -6,23 +6,25 @@ from pathlib import Path
 import pytest
 
 _TESTS = Path(__file__).parents[1]
-# The tests of each go to one worker, so a folder's servers and programs are started only once.
+# A worker with only one test to go is given the next group as well. Any other file is a group of
+# its own, and comes last.
 _LONGEST_FIRST = (
-    "auth/matrix",
+    "on the shared cluster",
     "dashboard",
-    "chaos/test_faults.py",
-    "sdks",
-    "openclaw",
+    "auth/matrix/test_matrix.py",
     "rest/test_fuzz.py",
+    "on a cluster of their own",
+    "chaos/test_faults.py",
+    "openclaw",
+    "on another shared cluster",
+    "sdks",
     "server",
-    "conversations",
-    "writer",
     "operator",
-    "deploy",
+    "conversations",
     "search",
     "chaos",
-    "graph",
-    "mcp",
+    "deploy",
+    "writer",
     "cli",
 )
 
@@ -31,11 +33,27 @@ _LONGEST_FIRST = (
 def pytest_collection_modifyitems(items):
     ranks = {}
     for item in items:
-        file = item.path.relative_to(_TESTS)
-        group = next((each for each in _LONGEST_FIRST if file.is_relative_to(each)), None)
-        item.add_marker(pytest.mark.xdist_group(group or str(file)))
-        ranks[item] = _LONGEST_FIRST.index(group) if group else len(_LONGEST_FIRST)
+        group = _cluster_group(item) or _path_group(item.path.relative_to(_TESTS))
+        item.add_marker(pytest.mark.xdist_group(group))
+        ranks[item] = (*_LONGEST_FIRST, group).index(group)
     items.sort(key=ranks.get)
+
+
+def _cluster_group(item):
+    """A cluster is dear to start and never quite idle, so few workers should have one."""
+    modes = item.callspec.params if hasattr(item, "callspec") else {}
+    used = {name for name, mode in modes.items() if mode == "cluster"}
+    if "server" in used or "shared_cluster" in item.fixturenames:
+        return "on the shared cluster"
+    if used & {"llm_server", "semantic_server"}:
+        return "on another shared cluster"
+    if "new_server" in used or "cluster_programs" in item.fixturenames:
+        return "on a cluster of their own"
+    return None
+
+
+def _path_group(file):
+    return next((each for each in _LONGEST_FIRST if file.is_relative_to(each)), str(file))
 
 
 def pytest_collection_finish():

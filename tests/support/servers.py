@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from urllib.parse import urlsplit
 
 import asyncpg
@@ -166,8 +167,14 @@ class Server:
         assert done.returncode == expect and "Traceback" not in output, output
         return output
 
-    def fails_to(self, *arguments, **settings):
-        return self.operate(*arguments, expect=1, **settings)
+    def diagnosis(self, **settings):
+        """What `doctor` reports, when it finds a fault. It imports every service, so it forks."""
+        with NamedTemporaryFile("r") as log:
+            env = environment(**self.settings | settings)
+            status = Fork([COMMAND, "doctor"], Path(log.name), env).wait(120)
+            report = log.read()
+        assert status == 1 and "Traceback" not in report, report
+        return report
 
     def api(self, key=None):
         return Api(self.url, self.mcp_url, key)

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.openclaw.bots import OpenClaw
+from tests.openclaw.bots import ID, OpenClaw
 from tests.support.deploy_tools import DEPLOY, output_of, tool
 from tests.support.manual import examples
 from tests.support.processes import ROOT
@@ -67,6 +67,6 @@ def test_the_guide_sets_openclaw_up_as_its_tests_do(run, tmp_path):
     api = SimpleNamespace(url="", key="iak_...")
     OpenClaw(tmp_path / "tested", api, llm=api)
     tested = tmp_path / "tested/.openclaw"
-    run(f"diff -r .openclaw/extensions {tested}/extensions")
+    run(f"diff -r .openclaw/extensions/{ID} {tested}/extensions/{ID}")
     shown = json.loads(settings.replace("my-bot", "project"))
     assert is_part(shown, json.loads((tested / "openclaw.json").read_text()))

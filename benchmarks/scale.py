@@ -105,7 +105,7 @@ def _vectors(count):
     for first in range(0, count, lot):
         matrix.extend(Passages(np.arange(first, first + lot), vectors))
     query, allowed = random.normal(size=DIMENSIONS).astype(np.float32), np.ones(count, np.bool_)
-    scans = timeit.repeat(lambda: matrix.nearest(query, allowed, 100), repeat=20, number=1)
+    scans = timeit.repeat(lambda: matrix.among(allowed)(query, 100), repeat=20, number=1)
     return {
         "vectors: a scan, p50 ms": 1000 * statistics.median(scans),
         "vectors: memory, MB": matrix.nbytes() / 2**20,

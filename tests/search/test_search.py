@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ian_inference import selection
 from ian_memory.search import ranking
 from ian_memory.search.keywords import K1, B, KeywordIndex
 from tests.support.api import CHAIN, contents
@@ -131,3 +132,10 @@ def test_the_best_rows_equal_a_full_sort(size, share, levels, count):
     mask, scores = pick.random(size) < share, pick.integers(levels, size=size + 3)
     ordered = sorted(np.flatnonzero(mask), key=lambda row: (scores[row], row), reverse=True)
     assert ranking.best(mask, scores, count).tolist() == ordered[:count]
+
+
+def test_the_best_are_found_even_if_the_sample_holds_all_of_the_highest():
+    rows = np.arange(5000)
+    scores = rows * np.where(rows % selection._STRIDE, 1e-6, 1)
+    expected = np.argsort(scores)[::-1][:100]
+    assert selection.best(np.ones(5000, np.bool_), scores, 100).tolist() == expected.tolist()

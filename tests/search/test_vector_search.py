@@ -106,7 +106,7 @@ def test_a_matrix_gives_each_text_once_however_it_grew(monkeypatch):
         embeddings |= new
         vector = embeddings[len(embeddings) - 1].vector
         truth = [(unit(each.passages * 1.0) @ vector).max() for each in embeddings.values()]
-        positions, cosines = matrix.nearest(vector, np.ones(len(truth), np.bool_), 10)
+        positions, cosines = matrix.among(np.ones(len(truth), np.bool_))(vector, 10)
         assert list(cosines) == pytest.approx(sorted(truth, reverse=True)[:10], abs=0.01)
         assert list(cosines) == pytest.approx([truth[at] for at in positions], abs=0.01)
 

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -25,6 +26,8 @@ def to_datetime(instant: int) -> datetime:
     return _EPOCH + instant * _MILLISECOND
 
 
+# The events of one commit share their time.
+@lru_cache(maxsize=16)
 def iso(instant: int) -> str:
     return to_datetime(instant).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

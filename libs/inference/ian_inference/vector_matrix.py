@@ -2,8 +2,9 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -81,13 +82,18 @@ class VectorMatrix:
                 self._blocks[block][place // _TILE, :, place % _TILE] = 0
                 self._scales[column] = self._shifts[column] = 0
 
-    def nearest(self, vector: Vectors, allowed: NDArray[np.bool_], count: int) -> Matches:
-        """Among the positions that `allowed` marks. A text is as near as its nearest passage."""
+    def among(self, allowed: NDArray[np.bool_]) -> Callable[[Vectors, int], Matches]:
+        """A search of the positions that `allowed` marks, for so many texts nearest to a vector."""
         positions = np.frombuffer(self._positions, np.int64)
         is_allowed = allowed.take(positions[: np.searchsorted(positions, len(allowed))])
         is_allowed &= np.frombuffer(self._scales, np.float32)[: len(is_allowed)] > 0
+        return partial(self._nearest, is_allowed)
+
+    def _nearest(self, is_allowed: NDArray[np.bool_], vector: Vectors, count: int) -> Matches:
+        """A text is as near as its nearest passage."""
         if not is_allowed.any():
             return NO_MATCHES
+        positions = np.frombuffer(self._positions, np.int64)
         cosines, wanted = self._cosines(vector), count
         while True:
             columns = best(is_allowed, cosines, wanted)

@@ -33,4 +33,4 @@ def related(ranking: Ranking, index: ThoughtIndex) -> Mask:
         return np.zeros(len(words), np.bool_)
     found = is_sure | (strength >= _LENIENCE) | (words > 0)
     dialogues = index.turns.dialogue.values[scored.rows]
-    return np.isin(dialogues, dialogues[found])
+    return np.asarray((dialogues[:, np.newaxis] == dialogues[found]).any(axis=1))

@@ -91,9 +91,10 @@ class ExactSearch:
         view = await self._views.get(log, _ChainVectors)
         if view.stop < len(allowed):
             await view.refresh(log)
+        search = view.matrix.among(allowed)
 
         async def nearest(vector: Vectors, count: int) -> Matches:
-            return view.matrix.nearest(vector, allowed, count)
+            return search(vector, count)
 
         return nearest
 

@@ -66,6 +66,7 @@ class OpenClaw:
                     "compaction": {"provider": ID, "keepRecentTokens": 1},
                 }
             },
+            "session": {"dmScope": "per-channel-peer"},
             "tools": {"profile": "minimal", "alsoAllow": [ID], "toolSearch": False},
             "plugins": {
                 "allow": [ID, "inbox"],

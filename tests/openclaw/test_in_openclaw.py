@@ -30,7 +30,7 @@ def system_prompt(request):
 def test_a_fact_reaches_its_peers_next_prompt_and_never_anothers(api, tmp_path):
     with ScriptedLlm() as llm, OpenClaw(tmp_path, api, llm) as openclaw:
         api.post("/v1/chains", chain_key=CHAIN)
-        # By default, all direct chats share the owner's session.
+        # Each turn names its session. With no dmScope, every direct chat gets this one.
         llm.says("A fine name.")
         (first,) = openclaw.turn(MAIN, "9", "My parrot is called Quillon.")
         assert set(TOOLS) <= {tool["function"]["name"] for tool in first["tools"]}

@@ -11,19 +11,6 @@ if TYPE_CHECKING:
 
 
 class Auth:
-    @operation("GET /auth/api-keys", "read")
-    def list_api_keys(self) -> t.KeyList:
-        """List the caller's keys, without their secrets."""
-
-    @operation("POST /auth/api-keys", "once")
-    def create_api_key(self, *, name: str = ..., tier: Literal["viewer", "editor", "admin"] = ...
-            ) -> t.CreatedKey:
-        """Make a key that reaches the whole account."""
-
-    @operation("DELETE /auth/api-keys/{id}", "once")
-    def revoke_api_key(self, id: int) -> t.RevokedKey:
-        """Revoke a key, at once and for good."""
-
     @operation("POST /auth/register", "once")
     def register(self, email: str, password: str, *, display_name: str | None = ...
             ) -> t.Registered:
@@ -41,3 +28,16 @@ class Auth:
     def update_profile(self, *, display_name: str | None = ..., email: str | None = ...,
             password: str | None = ..., openai_api_key: str | None = ...) -> t.Me:
         """Change the caller's name, email, password or OpenAI key."""
+
+    @operation("GET /auth/api-keys", "read")
+    def list_api_keys(self) -> t.KeyList:
+        """List the caller's keys, without their secrets."""
+
+    @operation("POST /auth/api-keys", "once")
+    def create_api_key(self, *, name: str = ..., tier: Literal["viewer", "editor", "admin"] = ...
+            ) -> t.CreatedKey:
+        """Make a key that reaches the whole account."""
+
+    @operation("DELETE /auth/api-keys/{id}", "once")
+    def revoke_api_key(self, id: int) -> t.RevokedKey:
+        """Revoke a key, at once and for good."""

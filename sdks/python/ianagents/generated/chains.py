@@ -11,15 +11,6 @@ if TYPE_CHECKING:
 
 
 class Chains:
-    @operation("GET /v1/chains/{chain_key}/key", "read")
-    def get_chain_key(self, chain_key: str) -> t.ChainKey:
-        """The first characters of a chain's own key."""
-
-    @operation("POST /v1/chains/{chain_key}/key/regenerate", "once")
-    def regenerate_chain_key(self, chain_key: str, *,
-            tier: Literal["viewer", "editor", "admin"] = ...) -> t.NewChainKey:
-        """Revoke a chain's own key, and make a new one."""
-
     @operation("POST /v1/chains", "once")
     def create_chain(self, chain_key: str, *, display_name: str | None = ...,
             description: str | None = ..., access_mode: Literal["read", "readwrite", "admin"] = ...,
@@ -59,3 +50,12 @@ class Chains:
     def chain_status(self, chain_key: str) -> t.ChainStatus:
         """How long a chain's log is, and how far embeddings, the graph and webhooks are behind
         it."""
+
+    @operation("GET /v1/chains/{chain_key}/key", "read")
+    def get_chain_key(self, chain_key: str) -> t.ChainKey:
+        """The first characters of a chain's own key."""
+
+    @operation("POST /v1/chains/{chain_key}/key/regenerate", "once")
+    def regenerate_chain_key(self, chain_key: str, *,
+            tier: Literal["viewer", "editor", "admin"] = ...) -> t.NewChainKey:
+        """Revoke a chain's own key, and make a new one."""

@@ -11,6 +11,24 @@ if TYPE_CHECKING:
 
 
 class Context:
+    @operation("GET /v1/recent-context", "read")
+    def recent_context(self, chain_key: str, *, peer_id: str | None = ..., last_n: int = ...,
+            include_superseded: bool = ...) -> str:
+        """The latest live thoughts as text, grouped by type. Read it when a session starts."""
+
+    @operation("GET /v1/context", "read")
+    def context(self, chain_key: str, *, peer_id: str | None = ..., thought_types: list[str] = ...,
+            thought_roles: Sequence[Literal["Memory", "Checkpoint", "Retrospective", "Summary"]] = ...,
+            agent_ids: list[str] = ..., tags_any: list[str] = ..., tags_all: list[str] = ...,
+            concepts_any: list[str] = ..., session_id: str | None = ...,
+            importance_min: float | None = ..., confidence_min: float | None = ...,
+            since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
+            include_archived: bool = ...,
+            format: Literal["markdown", "bullets", "compact", "json"] = ..., max_tokens: int = ...,
+            max_thoughts: int = ..., since_days: int | None = ..., template: str | None = ...
+            ) -> str:
+        """The most important live thoughts as text for a prompt, within max_tokens."""
+
     @operation("GET /v1/memory-markdown", "read")
     def memory_markdown(self, chain_key: str, *, peer_id: str | None = ...,
             thought_types: list[str] = ...,
@@ -32,21 +50,3 @@ class Context:
             since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
             include_archived: bool = ..., cursor: str | None = ...) -> None:
         """Export a whole chain as Markdown, oldest first. What is no longer live is marked."""
-
-    @operation("GET /v1/recent-context", "read")
-    def recent_context(self, chain_key: str, *, peer_id: str | None = ..., last_n: int = ...,
-            include_superseded: bool = ...) -> str:
-        """The latest live thoughts as text, grouped by type. Read it when a session starts."""
-
-    @operation("GET /v1/context", "read")
-    def context(self, chain_key: str, *, peer_id: str | None = ..., thought_types: list[str] = ...,
-            thought_roles: Sequence[Literal["Memory", "Checkpoint", "Retrospective", "Summary"]] = ...,
-            agent_ids: list[str] = ..., tags_any: list[str] = ..., tags_all: list[str] = ...,
-            concepts_any: list[str] = ..., session_id: str | None = ...,
-            importance_min: float | None = ..., confidence_min: float | None = ...,
-            since: str | None = ..., until: str | None = ..., include_superseded: bool = ...,
-            include_archived: bool = ...,
-            format: Literal["markdown", "bullets", "compact", "json"] = ..., max_tokens: int = ...,
-            max_thoughts: int = ..., since_days: int | None = ..., template: str | None = ...
-            ) -> str:
-        """The most important live thoughts as text for a prompt, within max_tokens."""

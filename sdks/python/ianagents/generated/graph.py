@@ -11,11 +11,6 @@ if TYPE_CHECKING:
 
 
 class Graph:
-    @operation("GET /v1/memory/graph", "read")
-    def memory_graph(self, chain_key: str, *, peer_id: str | None = ..., min_weight: float = ...,
-            limit: int = ...) -> t.Drawing:
-        """The most important live thoughts and the edges between them, for drawing."""
-
     @operation("POST /v1/memory/activate", "read")
     def activate(self, chain_key: str, *, peer_id: str | None = ..., seeds: list[str] = ...,
             depth: int = ..., top_k: int = ..., reinforce: bool = ..., context: str = ...,
@@ -26,6 +21,11 @@ class Graph:
     def related(self, seeds: list[str], *, peer_id: str | None = ..., depth: int = ...,
             top_k: int = ..., reinforce: bool = ..., chain_key: str | None = ...) -> t.Activated:
         """The thoughts most closely linked to some thoughts."""
+
+    @operation("GET /v1/memory/graph", "read")
+    def memory_graph(self, chain_key: str, *, peer_id: str | None = ..., min_weight: float = ...,
+            limit: int = ...) -> t.Drawing:
+        """The most important live thoughts and the edges between them, for drawing."""
 
     @operation("POST /v1/memory/strengthen", "keyed")
     def strengthen(self, from_: str, to: str, *, peer_id: str | None = ..., weight: float = ...,

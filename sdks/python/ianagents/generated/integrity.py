@@ -11,6 +11,10 @@ if TYPE_CHECKING:
 
 
 class Integrity:
+    @operation("GET /v1/integrity/verify", "read")
+    def verify(self, chain_key: str) -> t.Verified | t.Broken:
+        """Check every event of a chain, and name the first that is not as it was written."""
+
     @streamed("GET /v1/chains/{chain_key}/bundle", "read")
     def export_bundle_stream(self, chain_key: str) -> None:
         """The whole chain with its history, to verify offline or to import into another server."""
@@ -19,10 +23,6 @@ class Integrity:
     def export_session_bundle_stream(self, chain_key: str, session_id: str, *,
             peer_id: str | None = ..., consistent_with: int | None = ...) -> None:
         """One audit session with its proofs, revealing nothing else of its chain."""
-
-    @operation("GET /v1/integrity/verify", "read")
-    def verify(self, chain_key: str) -> t.Verified | t.Broken:
-        """Check every event of a chain, and name the first that is not as it was written."""
 
     @operation("GET /v1/integrity/key", "read")
     def integrity_key(self) -> t.VerifierKey:

@@ -11,17 +11,6 @@ if TYPE_CHECKING:
 
 
 class Lifecycle:
-    @operation("DELETE /v1/thoughts/{uuid}", "keyed")
-    def delete_thought(self, uuid: str, *, chain_key: str | None = ..., idempotency_key: str = ...
-            ) -> t.Deleted:
-        """Erase a thought's text for good, as when it holds a secret. Prefer supersede or
-        archive."""
-
-    @operation("POST /v1/thoughts/delete-bulk", "keyed")
-    def delete_bulk(self, uuids: list[str], *, chain_key: str | None = ...,
-            idempotency_key: str = ...) -> t.DeletedMany:
-        """Erase up to 1,000 thoughts for good."""
-
     @operation("POST /v1/thoughts/{uuid}/archive", "keyed")
     def archive(self, uuid: str, *, chain_key: str | None = ..., idempotency_key: str = ...
             ) -> t.ThoughtStatus:
@@ -72,6 +61,17 @@ class Lifecycle:
             ) -> t.Processed:
         """Record the expiry of thoughts whose time has passed. Reads hide them even without
         this."""
+
+    @operation("DELETE /v1/thoughts/{uuid}", "keyed")
+    def delete_thought(self, uuid: str, *, chain_key: str | None = ..., idempotency_key: str = ...
+            ) -> t.Deleted:
+        """Erase a thought's text for good, as when it holds a secret. Prefer supersede or
+        archive."""
+
+    @operation("POST /v1/thoughts/delete-bulk", "keyed")
+    def delete_bulk(self, uuids: list[str], *, chain_key: str | None = ...,
+            idempotency_key: str = ...) -> t.DeletedMany:
+        """Erase up to 1,000 thoughts for good."""
 
     @operation("GET /v1/thoughts/{uuid}/versions", "read", paged=True)
     def versions(self, uuid: str, *, chain_key: str | None = ..., peer_id: str | None = ...,

@@ -3,12 +3,6 @@ import { operation } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** List the caller's keys, without their secrets. */
-  listApiKeys: operation<t.Nothing, t.KeyList>('GET /auth/api-keys', 'read'),
-  /** Make a key that reaches the whole account. */
-  createApiKey: operation<t.AuthNewKey, t.CreatedKey>('POST /auth/api-keys', 'once'),
-  /** Revoke a key, at once and for good. */
-  revokeApiKey: operation<t.AuthOneKey, t.RevokedKey>('DELETE /auth/api-keys/{id}', 'once'),
   /** Open an account, where registration is open. */
   register: operation<t.Register, t.Registered>('POST /auth/register', 'once'),
   /** Trade an email and password for a token that lasts a day. */
@@ -17,4 +11,10 @@ export default {
   getProfile: operation<t.Nothing, t.Me>('GET /auth/me', 'read'),
   /** Change the caller's name, email, password or OpenAI key. */
   updateProfile: operation<t.ProfileChanges, t.Me>('PATCH /auth/me', 'once'),
+  /** List the caller's keys, without their secrets. */
+  listApiKeys: operation<t.Nothing, t.KeyList>('GET /auth/api-keys', 'read'),
+  /** Make a key that reaches the whole account. */
+  createApiKey: operation<t.AuthNewKey, t.CreatedKey>('POST /auth/api-keys', 'once'),
+  /** Revoke a key, at once and for good. */
+  revokeApiKey: operation<t.AuthOneKey, t.RevokedKey>('DELETE /auth/api-keys/{id}', 'once'),
 };

@@ -3,11 +3,6 @@ import { operation } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** The first characters of a chain's own key. */
-  getChainKey: operation<t.InChain, t.ChainKey>('GET /v1/chains/{chain_key}/key', 'read'),
-  /** Revoke a chain's own key, and make a new one. */
-  regenerateChainKey: operation<t.RegenerateChainKey, t.NewChainKey>(
-    'POST /v1/chains/{chain_key}/key/regenerate', 'once'),
   /** Create a chain, a memory for one project, with an API key of its own. */
   createChain: operation<t.NewChain, t.CreatedChain>('POST /v1/chains', 'once'),
   /** Create a chain if it is missing, register the agent and save a first checkpoint. */
@@ -25,4 +20,9 @@ export default {
   /** How long a chain's log is, and how far embeddings, the graph and webhooks are behind it. */
   chainStatus: operation<t.InChain, t.ChainStatus>('GET /v1/chains/{chain_key}/status', 'read',
     { verbatim: ['lag'] }),
+  /** The first characters of a chain's own key. */
+  getChainKey: operation<t.InChain, t.ChainKey>('GET /v1/chains/{chain_key}/key', 'read'),
+  /** Revoke a chain's own key, and make a new one. */
+  regenerateChainKey: operation<t.RegenerateChainKey, t.NewChainKey>(
+    'POST /v1/chains/{chain_key}/key/regenerate', 'once'),
 };

@@ -3,12 +3,12 @@ import { operation, streamed } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
-  memoryMarkdown: operation<t.Export, string>('GET /v1/memory-markdown', 'read'),
-  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
-  memoryMarkdownStream: streamed<t.Export>('GET /v1/memory-markdown', 'read'),
   /** The latest live thoughts as text, grouped by type. Read it when a session starts. */
   recentContext: operation<t.RecentContext, string>('GET /v1/recent-context', 'read'),
   /** The most important live thoughts as text for a prompt, within max_tokens. */
   context: operation<t.Context, string>('GET /v1/context', 'read'),
+  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
+  memoryMarkdown: operation<t.Export, string>('GET /v1/memory-markdown', 'read'),
+  /** Export a whole chain as Markdown, oldest first. What is no longer live is marked. */
+  memoryMarkdownStream: streamed<t.Export>('GET /v1/memory-markdown', 'read'),
 };

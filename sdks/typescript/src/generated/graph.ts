@@ -3,14 +3,14 @@ import { operation } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** The most important live thoughts and the edges between them, for drawing. */
-  memoryGraph: operation<t.Draw, t.Drawing>('GET /v1/memory/graph', 'read'),
   /** Recall by association, from a topic or some thoughts. Also gives the pinned thoughts. */
   activate: operation<t.Activate, t.Activated>('POST /v1/memory/activate', 'read',
     { verbatim: ['details'] }),
   /** The thoughts most closely linked to some thoughts. */
   related: operation<t.Related, t.Activated>('POST /v1/memory/related', 'read',
     { verbatim: ['details'] }),
+  /** The most important live thoughts and the edges between them, for drawing. */
+  memoryGraph: operation<t.Draw, t.Drawing>('GET /v1/memory/graph', 'read'),
   /** Link two thoughts of a chain, so that each brings the other to mind. */
   strengthen: operation<t.Strengthen, t.Strengthened>('POST /v1/memory/strengthen', 'keyed'),
   /** Run sleep consolidation now: strengthen the links used today, and let the rest fade. */

@@ -3,12 +3,12 @@ import { operation, streamed } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
+  /** Check every event of a chain, and name the first that is not as it was written. */
+  verify: operation<t.InChain, t.Verified | t.Broken>('GET /v1/integrity/verify', 'read'),
   /** The whole chain with its history, to verify offline or to import into another server. */
   exportBundleStream: streamed<t.InChain>('GET /v1/chains/{chain_key}/bundle', 'read'),
   /** One audit session with its proofs, revealing nothing else of its chain. */
   exportSessionBundleStream: streamed<t.SessionBundle>('GET /v1/audit/session/bundle', 'read'),
-  /** Check every event of a chain, and name the first that is not as it was written. */
-  verify: operation<t.InChain, t.Verified | t.Broken>('GET /v1/integrity/verify', 'read'),
   /** The public key that checks this server's checkpoints, as a C2SP verifier key. */
   integrityKey: operation<t.Nothing, t.VerifierKey>('GET /v1/integrity/key', 'read'),
   /** A signed checkpoint of every write so far. Keep it, to catch any later rewrite. */

@@ -3,10 +3,6 @@ import { operation } from '../methods.ts';
 import type * as t from './types.ts';
 
 export default {
-  /** Erase a thought's text for good, as when it holds a secret. Prefer supersede or archive. */
-  deleteThought: operation<t.OneThought, t.Deleted>('DELETE /v1/thoughts/{uuid}', 'keyed'),
-  /** Erase up to 1,000 thoughts for good. */
-  deleteBulk: operation<t.ManyThoughts, t.DeletedMany>('POST /v1/thoughts/delete-bulk', 'keyed'),
   /** Hide a thought from search and context. It can be unarchived. */
   archive: operation<t.OneThought, t.ThoughtStatus>('POST /v1/thoughts/{uuid}/archive', 'keyed'),
   /** Bring back an archived or expired thought. */
@@ -31,6 +27,10 @@ export default {
   /** Record the expiry of thoughts whose time has passed. Reads hide them even without this. */
   processExpired: operation<t.ProcessExpired, t.Processed>('POST /v1/lifecycle/process-expired',
     'keyed'),
+  /** Erase a thought's text for good, as when it holds a secret. Prefer supersede or archive. */
+  deleteThought: operation<t.OneThought, t.Deleted>('DELETE /v1/thoughts/{uuid}', 'keyed'),
+  /** Erase up to 1,000 thoughts for good. */
+  deleteBulk: operation<t.ManyThoughts, t.DeletedMany>('POST /v1/thoughts/delete-bulk', 'keyed'),
   /** The current version of a thought and all that it superseded, given any of them. */
   versions: operation<t.GetVersions, t.Versions>('GET /v1/thoughts/{uuid}/versions', 'read',
     { verbatim: ['details'] }),

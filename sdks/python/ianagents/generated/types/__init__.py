@@ -7,14 +7,14 @@ from ianagents.generated.types.agents import (AgentDetail, AgentsKeyDetail, Agen
 from ianagents.generated.types.api import (Failure)
 from ianagents.generated.types.audit import (Started, Logged, Completed, SessionVerdict, Problem,
     Sessions, SessionSummary)
-from ianagents.generated.types.auth import (KeyList, AuthKeyDetail, CreatedKey, RevokedKey,
-    Registered, UserDetail, SignedIn, Me)
+from ianagents.generated.types.auth import (Registered, UserDetail, SignedIn, Me, KeyList,
+    AuthKeyDetail, CreatedKey, RevokedKey)
 from ianagents.generated.types.cerebro import (ConceptAggregates, ConceptAggregate, Drives, Drive,
     Predictions, Prediction, Calibration, Band, Procedures, Procedure, MatchedProcedures,
     MatchedProcedure, Routed, RoutingVerdicts, RoutingVerdict, Ruptures, Rupture, SelfGraph,
     SelfNode, SelfEdge, SelfConflicts)
-from ianagents.generated.types.chains import (ChainKey, NewChainKey, ChainDetail, CreatedChain,
-    Bootstrapped, ChainList, DeletedChain, RemainingCopy, ChainStatus)
+from ianagents.generated.types.chains import (ChainDetail, CreatedChain, Bootstrapped, ChainList,
+    DeletedChain, RemainingCopy, ChainStatus, ChainKey, NewChainKey)
 from ianagents.generated.types.concepts import (Concepts, ConceptCount, ConceptGraph, ConceptNode,
     ConceptEdge)
 from ianagents.generated.types.connectors import (PresetList, PresetDetail, CreatedConnector,
@@ -23,13 +23,13 @@ from ianagents.generated.types.conversations import (OutsideMessage, Conversatio
     StartedConversation, ConversationPage, ConversationDetail, TurnDetail, ModelReply, PassDone,
     PassFailed, CaughtUp, Learned)
 from ianagents.generated.types.fork import (Forked)
-from ianagents.generated.types.graph import (Drawing, GraphNode, GraphEdge, GraphStats, Activated,
-    ActivatedThought, ActivationStats, Strengthened, Maintained)
+from ianagents.generated.types.graph import (Activated, ActivatedThought, ActivationStats, Drawing,
+    GraphNode, GraphEdge, GraphStats, Strengthened, Maintained)
 from ianagents.generated.types.integrity import (Verified, Restore, Broken, BrokenAt, VerifierKey,
     Disclosed, Inclusion, Consistency)
 from ianagents.generated.types.intelligence import (Ingested, Extracted, Reflected)
-from ianagents.generated.types.lifecycle import (ThoughtStatus, Deleted, Copy, DeletedMany, Pinned,
-    BulkOutcome, Processed, Versions, Revised)
+from ianagents.generated.types.lifecycle import (ThoughtStatus, Pinned, BulkOutcome, Processed,
+    Deleted, Copy, DeletedMany, Versions, Revised)
 from ianagents.generated.types.pages import (MemoryPage)
 from ianagents.generated.types.personas import (Personas, PersonaSummary, Persona, Assembled)
 from ianagents.generated.types.plans import (PlanList, PlanDetail, DeletedPlan, ServerUsage,

@@ -6,28 +6,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 import ianagents.types as t
 
-class KeyList(TypedDict):
-    api_keys: list[t.AuthKeyDetail]
-
-class AuthKeyDetail(TypedDict):
-    id: int
-    name: str
-    key_prefix: str
-    type: str
-    """admin for a key to the whole account; otherwise workspace, chain or connector."""
-    tier: str
-    user_id: int
-    """Who made it. It can do no more than they can."""
-    created_at: str
-
-class CreatedKey(AuthKeyDetail):
-    api_key: str
-    warning: str
-
-class RevokedKey(TypedDict):
-    id: int
-    revoked: bool
-
 class Registered(TypedDict):
     user: t.UserDetail
     token: str
@@ -52,3 +30,25 @@ class Me(UserDetail):
     """The same fields again, as sign-in gives them."""
     token: str | None
     """For a signed-in caller, after a change of password has ended the old tokens."""
+
+class KeyList(TypedDict):
+    api_keys: list[t.AuthKeyDetail]
+
+class AuthKeyDetail(TypedDict):
+    id: int
+    name: str
+    key_prefix: str
+    type: str
+    """admin for a key to the whole account; otherwise workspace, chain or connector."""
+    tier: str
+    user_id: int
+    """Who made it. It can do no more than they can."""
+    created_at: str
+
+class CreatedKey(AuthKeyDetail):
+    api_key: str
+    warning: str
+
+class RevokedKey(TypedDict):
+    id: int
+    revoked: bool

@@ -7,17 +7,6 @@ from typing import Any, Literal, NotRequired, TypedDict
 import ianagents.types as t
 from ianagents.generated.types.auth import CreatedKey
 
-class ChainKey(TypedDict):
-    chain_key: str
-    has_key: bool
-    """False for a chain that an append made, or whose key was revoked."""
-    key_prefix: str | None
-    tier: str | None
-    created_at: str | None
-
-class NewChainKey(CreatedKey):
-    chain_key: str
-
 class ChainDetail(TypedDict):
     chain_key: str
     workspace_key: str
@@ -73,3 +62,14 @@ class ChainStatus(TypedDict):
     """Events in the log."""
     lag: dict[str, int]
     """How many events each worker has yet to take in."""
+
+class ChainKey(TypedDict):
+    chain_key: str
+    has_key: bool
+    """False for a chain that an append made, or whose key was revoked."""
+    key_prefix: str | None
+    tier: str | None
+    created_at: str | None
+
+class NewChainKey(CreatedKey):
+    chain_key: str

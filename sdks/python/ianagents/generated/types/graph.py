@@ -7,6 +7,27 @@ from typing import Any, Literal, NotRequired, TypedDict
 import ianagents.types as t
 from ianagents.generated.types.thoughts import ThoughtDetail
 
+class Activated(TypedDict):
+    chain_key: str
+    seeds: list[str]
+    """Those that were found, in this chain and for this peer."""
+    activated: list[t.ActivatedThought]
+    pinned: list[t.ThoughtDetail]
+    stats: t.ActivationStats
+
+class ActivatedThought(ThoughtDetail):
+    activation: float
+    base_activation: float
+    score: float
+    source: str
+    """seed, or the type of the edge that reached it."""
+    last_activated_at: str | None
+
+class ActivationStats(TypedDict):
+    edges_walked: int
+    nodes_reached: int
+    ms: float
+
 class Drawing(TypedDict):
     nodes: list[t.GraphNode]
     edges: list[t.GraphEdge]
@@ -39,27 +60,6 @@ class GraphStats(TypedDict):
     total_thoughts: int
     edges_left_out: int
     """The lightest edges between these nodes, when there are more than 5,000."""
-
-class Activated(TypedDict):
-    chain_key: str
-    seeds: list[str]
-    """Those that were found, in this chain and for this peer."""
-    activated: list[t.ActivatedThought]
-    pinned: list[t.ThoughtDetail]
-    stats: t.ActivationStats
-
-class ActivatedThought(ThoughtDetail):
-    activation: float
-    base_activation: float
-    score: float
-    source: str
-    """seed, or the type of the edge that reached it."""
-    last_activated_at: str | None
-
-class ActivationStats(TypedDict):
-    edges_walked: int
-    nodes_reached: int
-    ms: float
 
 Strengthened = TypedDict("Strengthened", {"from": 'str', "to": 'str', "weight": 'float',
     "bidirectional": 'Literal[True]'})

@@ -16,6 +16,17 @@ class ThoughtStatus(TypedDict):
     expires_at: str | None
     superseded_by: str | None
 
+class Pinned(ThoughtStatus):
+    pin_reason: str | None
+
+class BulkOutcome(TypedDict):
+    updated: int
+    results: list[t.ThoughtStatus]
+    not_found: list[str]
+
+class Processed(TypedDict):
+    archived: int
+
 class Deleted(TypedDict):
     remaining_copies: list[t.Copy]
     """Thoughts that hold the same text or were made from it. Delete these too if it must go."""
@@ -39,17 +50,6 @@ class DeletedMany(TypedDict):
     deleted: int
     uuids: list[str]
     not_found: list[str]
-
-class Pinned(ThoughtStatus):
-    pin_reason: str | None
-
-class BulkOutcome(TypedDict):
-    updated: int
-    results: list[t.ThoughtStatus]
-    not_found: list[str]
-
-class Processed(TypedDict):
-    archived: int
 
 class Versions(TypedDict):
     head: t.ThoughtDetail | None

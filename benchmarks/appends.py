@@ -1,30 +1,45 @@
-"""Durable appends in both modes, beside an empty FastAPI route."""
+"""Durable appends in both modes, beside an empty FastAPI route.
 
+A shared machine's speed drifts, so the two take turns, and each figure is the median of its turns.
+"""
+
+import statistics
 import sys
+from contextlib import contextmanager
 
-from benchmarks.timing import heading, measure, report
+import psutil
+
+from benchmarks.timing import Timing, heading, measure, report
 from tests.support.processes import Process, free_port, is_listening
 
-LOADS = {64: 20_000, 1: 2000}
+LOADS = {64: 10_000, 1: 1000}
+BATCHED = 20_000
 WARM_UP = 2000
+TURNS = 5
 
 
 async def run(bench):
     heading("Appends")
-    await _empty_route(bench)
-    for mode, server in bench.servers():
-        for connections, count in LOADS.items():
-            await measure(server.url, server.owner_key, _appends(bench, WARM_UP), 64)
-            timing = await measure(
-                server.url, server.owner_key, _appends(bench, count), connections
-            )
-            report(f"{mode}, {connections} at a time", timing)
-        batches = bench.corpus.batches("batches", 20_000)
-        report(
-            f"{mode}, in batches of 1,000",
-            await measure(server.url, server.owner_key, batches),
-            1000,
-        )
+    with _empty_route(bench) as empty:
+        for mode, server in bench.servers():
+            url, key = server.url, server.owner_key
+            await measure(url, key, _appends(bench, WARM_UP), 64)
+            for connections, count in LOADS.items():
+                ours, yardstick = [], []
+                for _ in range(TURNS):
+                    ours.append(await measure(url, key, _appends(bench, count), connections))
+                    if mode == "embedded":
+                        with _paused(server.process):
+                            calls = _appends(bench, count, "/")
+                            yardstick.append(await measure(empty, None, calls, connections))
+                if yardstick:
+                    report(f"empty FastAPI route, {connections} at a time", _median(yardstick))
+                report(f"{mode}, {connections} at a time", _median(ours))
+            batched = [
+                await measure(url, key, bench.corpus.batches("batches", BATCHED))
+                for _ in range(TURNS)
+            ]
+            report(f"{mode}, in batches of 1,000", _median(batched), 1000)
 
 
 def _appends(bench, count, path="/v1/thoughts"):
@@ -33,7 +48,23 @@ def _appends(bench, count, path="/v1/thoughts"):
     ]
 
 
-async def _empty_route(bench):
+def _median(timings):
+    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+
+
+@contextmanager
+def _paused(process):
+    """Or its embedder would slow the yardstick."""
+    paused = psutil.Process(process.popen.pid)
+    paused.suspend()
+    try:
+        yield
+    finally:
+        paused.resume()
+
+
+@contextmanager
+def _empty_route(bench):
     port = free_port()
     options = ["--port", str(port), "--no-access-log", "--loop", "uvloop", "--http", "httptools"]
     command = [sys.executable, "-m", "uvicorn", "benchmarks.empty_route:app", *options]
@@ -41,10 +72,6 @@ async def _empty_route(bench):
     process.launch()
     try:
         process.wait_until(lambda: is_listening(port))
-        url = f"http://127.0.0.1:{port}"
-        await measure(url, None, _appends(bench, WARM_UP, "/"), 64)
-        for connections, count in LOADS.items():
-            timing = await measure(url, None, _appends(bench, count, "/"), connections)
-            report(f"empty FastAPI route, {connections} at a time", timing)
+        yield f"http://127.0.0.1:{port}"
     finally:
         process.stop()

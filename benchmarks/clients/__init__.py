@@ -20,6 +20,7 @@ from tests.support.servers import Cluster, ianagents
 MAIN = ["search", "recall", "get", "append"]
 CALLS = 40
 COMMANDS = 3
+WARM_UP = 3000
 
 
 async def run(bench):
@@ -39,12 +40,19 @@ async def run(bench):
                 cluster = Cluster(bench.new_folder(), programs, embedding_model="")
                 cluster.operate("restore", backup)
                 with cluster, cluster.api(server.owner_key) as api:
+                    await _warm_broker(cluster, api.key)
                     rows["REST and Kafka"] = await calls.p50s(_rest, cluster, api)
         except pytest.skip.Exception as reason:
             print(f"Kafka was not measured. {reason}")
     columns = [f"{name} {size:,}" for name in MAIN for size in chains.values()]
     table("Clients, p50 in ms", columns, rows)
     print("\nEach command is a new process. There is no command for search or get.")
+
+
+async def _warm_broker(cluster, key):
+    """Java is slow until it has compiled itself. A repeated thought leaves nothing to embed."""
+    repeated = {"chain_key": "warm-up", "agent_id": "a", "content": "Again"}
+    await measure(cluster.url, key, [("POST", "/v1/thoughts", repeated)] * WARM_UP)
 
 
 class _Calls:

@@ -35,6 +35,14 @@ UNFLUSHED = "set_config('synchronous_commit', 'off', true)"
 _MIGRATIONS = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK = 0x1A4A6E75
 _POOL_SIZE = 16
+_SESSION = {
+    "synchronous_commit": "on",
+    "jit": "off",
+    # Statistics lag behind a chain that grows fast. The planner would then read all of it, or
+    # the whole table, for one page. It may still do so where no index serves.
+    "enable_seqscan": "off",
+    "enable_bitmapscan": "off",
+}
 
 
 @asynccontextmanager
@@ -47,7 +55,7 @@ async def connect(url: str, migrating: bool = True) -> AsyncIterator[Pool]:
             max_size=_POOL_SIZE,
             init=_prepare,
             reset=_keep_session,
-            server_settings={"synchronous_commit": "on", "jit": "off"},
+            server_settings=_SESSION,
         )
     except (*OUTAGES, asyncpg.PostgresError, ValueError) as error:
         raise CannotStart(f"Cannot connect to Postgres: {error}") from None

@@ -120,7 +120,7 @@ CREATE TYPE receipt_row AS (chain_id bigint, key_tag bytea, sealed bytea);
 CREATE FUNCTION commit_batch(
     heads head_move[], offsets offset_move[], appended event_row[], erased event_row[],
     changed_records record_row[], new_receipts receipt_row[]
-) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
+) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     head head_move;
     moved offset_move;

@@ -311,6 +311,25 @@ def test_a_damaged_key_is_named_and_holds_up_no_other_chain(stopped):
     assert "precious" in bundle.read_text()
 
 
+def test_an_erasure_is_repeated_as_far_as_a_damaged_backup_allows_and_says_so(tmp_path):
+    backup = tmp_path / "backup.zip"
+    with Embedded(tmp_path) as server, server.owner() as api:
+        memory = Memory.create(api, access_mode="admin")
+        uuid = memory.post("/entries", name="Alice", type="entity")["uuid"]
+        memory.post("/flush")
+        memory.post("/entries", name="Bob", type="entity")
+        server.sql("UPDATE staged_writes SET sealed = 'altered'")
+        operate(server, "backup", backup)
+        server.sql("DELETE FROM staged_writes")
+        memory.delete(f"/entries/{uuid}", erase=True)
+        server.stop()
+        said = operate(server, "restore", backup, "--replace")
+        assert f"{uuid} was not repeated in full" in said and "Applied again" not in said
+        server.start()
+        server.sql("DELETE FROM staged_writes")
+        assert memory.names(generation=1) == []
+
+
 @pytest.mark.parametrize("by_other_means", [False, True])
 async def test_a_command_that_kafka_delivers_again_does_not_survive_a_restore(
     platform, tmp_path, monkeypatch, by_other_means

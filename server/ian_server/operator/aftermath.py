@@ -77,21 +77,26 @@ async def settle(db: Connection, keyring: Keyring, notary: Notary, backed_up_at:
     for uuid, log in logs.items():
         size_before = await notary.last_size(uuid)
         restored = ChainRestored(backed_up_at=backed_up_at, size_before=size_before)
-        await _execute(log, MarkRestored(restored=restored))
+        with suppress(Damaged):
+            await _execute(log, MarkRestored(restored=restored))
 
     applied: Counter[str] = Counter()
+    warnings = await damaged_keys(db, keyring)
     for chain_uuid, event in later:
         if not isinstance(event, AdminActed) and chain_uuid in logs:
-            log = logs[chain_uuid]
+            log, kind = logs[chain_uuid], kind_of(type(event))
             before = await log.head()
-            with suppress(Damaged):
+            try:
                 await retractions.REPEATS[type(event)](log, event, partial(_execute, log))
-            applied[kind_of(type(event))] += await log.head() != before
+                applied[kind] += await log.head() != before
+            except Damaged:
+                what = f"{kind} of {event.subject}" if event.subject else kind
+                warnings.append(f"Chain {chain_uuid} is damaged: {what} was not repeated in full.")
     for _, event in later:
         if isinstance(event, AdminActed):
             applied[event.action] += await _repeat(db, event)
     await outbox.note(db, outbox.OPERATOR, "backup.restored", backed_up_at=backed_up_at)
-    return Settled(+applied, await damaged_keys(db, keyring))
+    return Settled(+applied, warnings)
 
 
 async def _missing_retractions(
@@ -121,9 +126,12 @@ def _identity(event: Event) -> Hashable:
 
 
 async def _execute(log: ChainLog, command: Command[Any]) -> None:
-    """A refusal means that the backup never had what is taken back, or was itself damaged."""
-    with suppress(Refusal):
+    """Any refusal but `Damaged` means that the backup never had what is taken back."""
+    try:
         await direct.execute(log, command)
+    except Refusal as refusal:
+        if isinstance(refusal, Damaged):
+            raise
 
 
 async def _repeat(db: Connection, acted: AdminActed) -> bool:

@@ -129,9 +129,10 @@ async def erase_again(log: ChainLog, erased: EntryErased, execute: Execute) -> N
     view = ProjectView()
     await view.catch_up(log, 0, (await log.head()).size)
     traces = _Traces(view, erased.subject)
+    # First, so that damage to a staged write or a turn cannot leave the entry itself readable.
+    await execute(traces.erasure)
     await _scrub_stages(log, traces)
     await traces.scrub(log)
-    await execute(traces.erasure)
 
 
 async def _scrub_stages(log: ChainLog, traces: _Traces) -> tuple[int, list[Remnant]]:

@@ -30,8 +30,10 @@ const actions = {
     return engine.assemble(turn);
   },
   summarize: (request) => given.compaction.summarize(request),
-  async commit(turn) {
+  async commit(turn, assembled, ...toolContexts) {
     const engine = given.engine();
+    toolContexts.forEach(given.tools);
+    if (assembled) await engine.assemble(assembled);
     return engine.commitTurn(turn).finally(() => engine.dispose());
   },
   async tool(context, name, fields) {

@@ -22,7 +22,7 @@ export function thoughtOf(turn, assembled) {
   if (!first || isIncognito(turn)) return undefined;
   const author = authorOf(turn, first);
   // The host may offer an earlier turn again, and that one may be someone else's.
-  const speaker = assembled?.prompt.includes(wordsOf(first)) ? assembled.speaker : NOBODY;
+  const speaker = assembled?.prompt === wordsOf(first) ? assembled.speaker : NOBODY;
   const peer = [author, speaker].find((each) => each !== NOBODY) ?? UNNAMED;
   const own = spoken.filter((each) => authorOf(turn, each) === author);
   const asked = clip(own.map(isGroup(turn) ? attributed : wordsOf).join(" "), MAX_USER_CHARACTERS);

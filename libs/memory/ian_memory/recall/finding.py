@@ -17,6 +17,7 @@ from ian_memory.recall.asking import Asked
 from ian_memory.recall.scoring import CHANCE, Likeness, Scored
 from ian_memory.recall.sensing import Sense, start_sensing
 from ian_memory.search import meaning, ranking, vectors
+from ian_memory.search.vector_search import vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
 _POOL = 200
@@ -53,7 +54,7 @@ async def rank(
     unaided = _without_meaning(asked, index, mask, words)
     nearest = np.empty(0, np.intp), np.empty(0, np.float32)
     try:
-        await meaning.wait_for_newest(chain, index)
+        await meaning.wait_for_newest(call.runtime.part(vector_search), chain.log, index)
         search = await meaning.among_thoughts(call, chain, index, mask)
         probe, notice = await sensing
         if probe:

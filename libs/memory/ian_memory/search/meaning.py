@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import StringConstraints
 
 from ian_common import clock
+from ian_common.log.reader import ChainLog
 from ian_inference.embedding import NO_MODEL, ModelNotSetUp, Profile, Vectors
 from ian_inference.embedding import Probe as Probe
 from ian_inference.models import embedding_model
@@ -16,7 +17,7 @@ from ian_memory.api.call import Call
 from ian_memory.api.models import Query
 from ian_memory.chains.directory import Chain
 from ian_memory.search import vectors
-from ian_memory.search.vector_search import Nearest, no_matches, vector_search
+from ian_memory.search.vector_search import Nearest, VectorSearch, no_matches, vector_search
 from ian_memory.search.view import Mask, Rows, ThoughtIndex
 
 QueryText = Annotated[Query, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -61,7 +62,7 @@ async def probe_at(chain: Chain, position: int) -> Probe | None:
     return Probe(embedding.vector) if embedding else None
 
 
-async def wait_for_newest(chain: Chain, index: ThoughtIndex) -> None:
+async def wait_for_newest(search: VectorSearch, log: ChainLog, index: ThoughtIndex) -> None:
     """So that what was saved a moment ago is found by its meaning, if the embedder keeps up."""
     if not len(index) or embedding_model() is None:
         return
@@ -69,8 +70,8 @@ async def wait_for_newest(chain: Chain, index: ThoughtIndex) -> None:
     row = size - 1
     # The writer's clock may be ahead of ours.
     while clock.now() < min(began, index.created_at.values[row]) + _PATIENCE:
-        stored = await vectors.first_unstored(chain.log)
-        row = int(np.searchsorted(index.position.values, stored))
+        position = await search.first_unsearchable(log)
+        row = int(np.searchsorted(index.position.values, position))
         if not 0 < size - row <= _WORTH_WAITING_FOR:
             return
         await asyncio.sleep(_GLANCE_SECONDS)

@@ -10,6 +10,7 @@ from ian_memory.search import meaning, vectors
 from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.filters import Filters
 from ian_memory.search.meaning import QueryText
+from ian_memory.search.vector_search import vector_search
 from ian_memory.search.view import ThoughtIndex
 from ian_memory.thoughts.reading import ThoughtDetail
 
@@ -44,8 +45,9 @@ async def semantic_search(call: Call, request: SemanticSearch) -> Similar:
     probe = await meaning.required_probe(call, chain, request.query, request.openai_api_key)
     request.include_superseded |= not request.exclude_superseded
     index = await call.view(chain, ThoughtIndex)
-    await meaning.wait_for_newest(chain, index)
-    stored = await vectors.first_unstored(chain.log)
+    search = call.runtime.part(vector_search)
+    await meaning.wait_for_newest(search, chain.log, index)
+    searchable = await search.first_unsearchable(chain.log)
     nearest = await meaning.among_thoughts(call, chain, index, request.mask(index))
     rows, cosines = await nearest(probe, request.limit)
     similarity = {
@@ -56,7 +58,7 @@ async def semantic_search(call: Call, request: SemanticSearch) -> Similar:
             SimilarThought(**vars(thought), similarity=round(float(similarity[thought.uuid]), 4))
             for thought in await fetch_rows(chain, index, rows)
         ],
-        pending=(await chain.log.head()).size - stored,
+        pending=(await chain.log.head()).size - searchable,
     )
 
 

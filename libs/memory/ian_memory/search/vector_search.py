@@ -42,6 +42,9 @@ class VectorSearch(Protocol):
     async def among(self, log: ChainLog, allowed: Mask) -> Nearest:
         """Gets ready to search the positions that `allowed` marks, while a query is embedded."""
 
+    async def first_unsearchable(self, log: ChainLog) -> int:
+        """The position before which every vector can be found."""
+
 
 async def no_matches(vector: Vectors, count: int) -> Matches:
     return NO_MATCHES
@@ -98,6 +101,9 @@ class ExactSearch:
 
         return nearest
 
+    async def first_unsearchable(self, log: ChainLog) -> int:
+        return await vectors.first_unstored(log)
+
 
 class QdrantSearch:
     def __init__(self, index: "QdrantIndex") -> None:
@@ -107,6 +113,11 @@ class QdrantSearch:
         if not allowed.any() or not await vectors.first_unstored(log):
             return no_matches
         return lambda vector, count: self._index.nearest(log.chain_id, vector, allowed, count)
+
+    async def first_unsearchable(self, log: ChainLog) -> int:
+        """The embedder moves its cursor once Qdrant has the vectors too."""
+        copied = (await log.cursors()).get(vectors.CONSUMER, 0)
+        return min(copied, await vectors.first_unstored(log))
 
 
 def vector_search(runtime: Runtime) -> VectorSearch:

@@ -59,9 +59,6 @@ CREATE TABLE bus_offsets (
     latest_deadline bigint NOT NULL
 );
 
--- Deals the partitions of the reply topic out to the processes that send commands.
-CREATE SEQUENCE bus_senders;
-
 -- Bus messages too large for Kafka, which carries only the id.
 CREATE TABLE bus_parcels (
     id         uuid PRIMARY KEY,

@@ -88,7 +88,6 @@ async def _intruders(call: Call, chain: Chain, session_id: str) -> list[Problem]
     uuids = [index.uuids[row] for row in seeming.nonzero()[0]]
     # Read after the index, so that it has every action that was logged meanwhile.
     logged = {link.uuid for link in (await read_trail(chain.log, session_id)).actions}
-    # Without the order, the planner expects many rows and scans the whole table for the first.
     uuids += await chain.log.db.fetchval(
         "SELECT array(SELECT subject::text FROM events WHERE chain_id = $1 AND kind = $2"
         " AND position >= (SELECT size FROM chains WHERE id = $1) ORDER BY position LIMIT $3)",

@@ -1,0 +1,2 @@
+-- Deals the partitions of the reply topic out to the processes that send commands.
+CREATE SEQUENCE bus_senders;

@@ -9,7 +9,7 @@ from tests.support.api import CHAIN
 
 SEARCH = ("POST", "/v1/thoughts/search", {"chain_key": CHAIN, "text": "ba"})
 VERIFY = ("GET", "/v1/integrity/verify", {"chain_key": CHAIN})
-LOADED = 20_000
+LOADED = 60_000
 EMBEDDING_SECONDS = 5
 
 

@@ -12,6 +12,7 @@ from ian_common.platform import Platform
 from ian_common.tasks import repeating
 from ian_embedder.mirror import Mirror
 from ian_inference.embedding import NO_MODEL
+from ian_inference.local_model import LocalModel
 from ian_inference.models import embedding_model
 from ian_memory.search import vectors
 from ian_memory.search.vector_packs import SPAN, read_passages
@@ -22,6 +23,8 @@ _TENDING_SECONDS = 1
 # processor, and the backlog is cleared afterwards.
 _BURST_PER_SECOND = 300
 _GLANCE_SECONDS = 0.1
+# A burst is noticed only between steps, and this many take a core about a tenth of a second.
+_LOCAL_STEP = 16
 _LONGEST_REST_SECONDS = 4
 
 
@@ -32,8 +35,11 @@ class Embedder:
 
     def __init__(self, platform: Platform, mirror: Mirror | None) -> None:
         self._platform, self._mirror = platform, mirror
-        self.is_on = embedding_model() is not None
-        self.step = vectors.STEP if self.is_on else 2**62
+        model = embedding_model()
+        self.is_on = model is not None
+        self.step = _LOCAL_STEP if isinstance(model, LocalModel) else vectors.STEP
+        if model is None:
+            self.step = 2**62
 
     async def consume(self, log: ChainLog, start: int, stop: int) -> None:
         if not self.is_on:

@@ -134,7 +134,8 @@ async def _activated(
         activation = Activation(tuple(ids[is_seed].tolist()), tuple(ids[~is_seed].tolist()))
         reinforce(call, chain, activation)
     wanted = list(dict.fromkeys((*reasons, *pinned)))
-    found = {each.uuid: each for each in await fetch(chain.log, chain.name, wanted)}
+    thoughts = await fetch(chain.log, chain.name, wanted, renames=index.renames)
+    found = {each.uuid: each for each in thoughts}
     return Activated(
         chain_key=chain.name,
         seeds=[index.uuids[row] for row in seeds],

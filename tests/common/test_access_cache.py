@@ -1,4 +1,5 @@
 import asyncio
+from itertools import count
 from types import SimpleNamespace
 
 from ian_common import access_cache
@@ -22,3 +23,12 @@ async def test_one_request_renews_an_entry_and_none_gets_it_past_its_lifetime(mo
     assert await crowd_at(4.5) == [4.5, 0, 0] and loads.count(4.5) == 1
     assert await crowd_at(5.5) == [4.5] * 3
     assert await crowd_at(9.5) == [9.5] * 3
+
+
+async def test_entries_past_their_lifetime_do_not_pile_up(monkeypatch):
+    cache = AccessCache("")
+    cache._listening = True
+    monkeypatch.setattr(access_cache, "time", SimpleNamespace(monotonic=count().__next__))
+    for key in range(100):
+        await cache.get(key, lambda: asyncio.sleep(0, "value"))
+    assert list(cache._entries) == list(range(94, 100))

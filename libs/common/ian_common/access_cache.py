@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -27,7 +28,6 @@ _LISTENERS = (
 _LIFETIME_SECONDS = 5
 # From this age one request loads an entry again, so that a crowd never finds it gone at once.
 _RENEWAL_SECONDS = 4
-_MAX_ENTRIES = 50_000
 
 
 @dataclass(slots=True)
@@ -50,7 +50,7 @@ class AccessCache:
 
     def __init__(self, database_url: str) -> None:
         self._database_url = database_url
-        self._entries: dict[Hashable, _Entry] = {}
+        self._entries = OrderedDict[Hashable, _Entry]()
         self._listening = False
         self._confirmations: dict[str, asyncio.Queue[int]] = {}
         self.new_chains = 0
@@ -68,13 +68,15 @@ class AccessCache:
             entry.good_for = _LIFETIME_SECONDS
         value = await load()
         if self._listening and value is not None:
-            if len(entries) >= _MAX_ENTRIES:
-                entries.clear()
             entries[key] = _Entry(value, now)
+            entries.move_to_end(key)
+            # Some keys are never asked for again.
+            while next(iter(entries.values())).loaded_at < now - _LIFETIME_SECONDS:
+                entries.popitem(last=False)
         return value
 
     def forget(self) -> None:
-        self._entries = {}
+        self._entries = OrderedDict()
 
     def note_new_chain(self, *_: object) -> None:
         self.new_chains += 1

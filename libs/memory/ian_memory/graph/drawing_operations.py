@@ -13,8 +13,9 @@ from ian_memory.graph.edges import FIRST_WEIGHTS, MAX_WEIGHT, EdgeType
 from ian_memory.graph.reading import see
 from ian_memory.graph.view import Graph
 from ian_memory.search import ranking
+from ian_memory.search.fetching import fetch_rows
 from ian_memory.search.view import Rows
-from ian_memory.thoughts.reading import ForPeer, fetch
+from ian_memory.thoughts.reading import ForPeer
 
 MAX_NODES = 500
 MAX_EDGES = 5000
@@ -84,7 +85,7 @@ async def memory_graph(call: Call, request: Draw) -> Drawing:
             vars(each)
             | {"content": each.content[:_LABEL_CHARACTERS], "degree": degree_of[each.uuid]}
         )
-        for each in await fetch(chain.log, chain.name, uuids)
+        for each in await fetch_rows(chain, index, rows)
     }
     edges = [
         GraphEdge(

@@ -100,7 +100,7 @@ async def _evidence(call: Call, chain: Chain, request: Reflect) -> list[ThoughtD
     index = await call.view(chain, ThoughtIndex)
     rows = ranking.best(request.mask(index), ranking.effective_importance(index), request.limit)
     uuids = list(dict.fromkeys((*recalled, *(index.uuids[row] for row in rows))))
-    thoughts = await fetch(chain.log, chain.name, uuids[: request.limit])
+    thoughts = await fetch(chain.log, chain.name, uuids[: request.limit], renames=index.renames)
     return sorted(thoughts, key=lambda each: (_when(each), each.id))
 
 

@@ -14,7 +14,7 @@ _TURNS = 6
 
 
 async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    """The same items. Other tasks get a chance whenever they have taken a few milliseconds."""
+    """The same items. Other tasks get a chance after every few milliseconds of work on them."""
     began = perf_counter()
     for item in items:
         yield item

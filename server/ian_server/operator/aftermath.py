@@ -129,9 +129,10 @@ async def _execute(log: ChainLog, command: Command[Any]) -> None:
     """Any refusal but `Damaged` means that the backup never had what is taken back."""
     try:
         await direct.execute(log, command)
-    except Refusal as refusal:
-        if isinstance(refusal, Damaged):
-            raise
+    except Damaged:
+        raise
+    except Refusal:
+        pass
 
 
 async def _repeat(db: Connection, acted: AdminActed) -> bool:

@@ -37,9 +37,8 @@ class Embedder:
         self._platform, self._mirror = platform, mirror
         model = embedding_model()
         self.is_on = model is not None
-        self.step = _LOCAL_STEP if isinstance(model, LocalModel) else vectors.STEP
-        if model is None:
-            self.step = 2**62
+        step = _LOCAL_STEP if isinstance(model, LocalModel) else vectors.STEP
+        self.step = step if self.is_on else 2**62
 
     async def consume(self, log: ChainLog, start: int, stop: int) -> None:
         if not self.is_on:
